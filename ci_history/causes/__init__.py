@@ -1,0 +1,1 @@
+"""Why a job or an attempt stopped. Pure functions on plain values."""

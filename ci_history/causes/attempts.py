@@ -1,0 +1,58 @@
+"""An attempt's cause, from its jobs; and which job to read next to learn it."""
+
+from dataclasses import dataclass
+
+from ci_history.causes.jobs import Siblings, StoppedJob
+from ci_history.causes.vocabulary import (
+    NO_CAUSE,
+    STOPPED,
+    TIMEOUTS,
+    UNKNOWN,
+    Basis,
+    Cause,
+    Evidence,
+    Verdict,
+    unread,
+)
+
+SHORTEST_LIMIT_SECONDS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    verdict: Verdict
+    read_next: int | None = None  # the job whose annotations could still change the verdict
+
+
+def judge_attempt(conclusion: str | None, siblings: Siblings) -> Judgement:
+    if conclusion not in STOPPED:
+        return Judgement(NO_CAUSE)
+    missing = _missing_evidence(siblings)
+    read_next = next((job.id for job in missing if job.annotations is Evidence.PENDING), None)
+    verdicts = [siblings.verdict(job) for job in siblings.in_order]
+    if timeout := next((verdict for verdict in verdicts if verdict.cause in TIMEOUTS), None):
+        return Judgement(timeout, read_next)
+    if missing:
+        return Judgement(unread(Evidence.GONE if read_next is None else Evidence.PENDING), read_next)
+    if conclusion == "timed_out":
+        return Judgement(Verdict(Cause.JOB_TIMEOUT, Basis.CONCLUSION))
+    if annotated := [verdict for verdict in verdicts if verdict.basis is Basis.ANNOTATION]:
+        return Judgement(min(annotated, key=lambda verdict: verdict.cause is Cause.FAIL_FAST))
+    return Judgement(UNKNOWN if conclusion == "cancelled" or UNKNOWN in verdicts else NO_CAUSE)
+
+
+def _missing_evidence(siblings: Siblings) -> list[StoppedJob]:
+    """The unread jobs that could change the attempt's cause, in order of ending."""
+    missing = []
+    only_a_timeout_matters = False
+    for job in siblings.in_order:
+        cause = job.said.cause
+        if cause in TIMEOUTS:
+            break
+        if job.annotations is Evidence.READ:
+            only_a_timeout_matters |= cause not in (None, Cause.FAIL_FAST)
+        elif not siblings.cancelled_with(job) and (
+            job.run_seconds >= SHORTEST_LIMIT_SECONDS or not only_a_timeout_matters
+        ):
+            missing.append(job)
+    return missing

@@ -1,0 +1,31 @@
+"""The errors that reach a user, and the exit codes."""
+
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    DONE = 0
+    ERROR = 1
+    USAGE = 2
+    UNFINISHED = 3
+    ALARM = 4
+
+
+class CihistError(Exception):
+    """The message says what went wrong and, where there is one, the remedy."""
+
+    exit_code = Exit.ERROR
+
+
+class UsageError(CihistError):
+    exit_code = Exit.USAGE
+
+
+class Unfinished(CihistError):
+    """A later sync goes on from here."""
+
+    exit_code = Exit.UNFINISHED
+
+
+class Paused(Unfinished):
+    """A routine stop: the budget, the quota, or another sync at work. Cron is not told."""

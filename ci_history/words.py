@@ -1,0 +1,41 @@
+"""Numbers and times as they read in a sentence."""
+
+from ci_history.times import DAY, HOUR, MINUTE, utc
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return "–"
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 2 * MINUTE:
+        return "1 min" if seconds == MINUTE else f"{seconds:.0f} s"
+    if seconds < 20 * MINUTE:
+        return f"{round(seconds / MINUTE, 1):g} min"
+    if seconds < 3 * HOUR:
+        return f"{seconds / MINUTE:.0f} min"
+    if seconds < 2 * DAY:
+        return f"{seconds / HOUR:.0f} h"
+    return f"{seconds / DAY:.0f} days"
+
+
+def ago(then: int, now: int) -> str:
+    minutes = (now - then) // MINUTE
+    return f"{duration(minutes * MINUTE)} ago" if minutes > 0 else "just now"
+
+
+def date(seconds: int, *, with_time: bool = False) -> str:
+    moment = utc(seconds)
+    return f"{moment.day} {moment:%b %Y}" + (f" {moment:%H:%M}" if with_time else "")
+
+
+def span(first: int, end: int) -> str:
+    """The end is exclusive."""
+    with_time = end - first < 3 * DAY and bool(first % DAY or end % DAY)
+    return f"{date(first, with_time=with_time)} to {date(end - 1, with_time=with_time)}"
