@@ -1,0 +1,31 @@
+"""What can go wrong with a request, classed by what the caller can do about it."""
+
+from ci_history.errors import CihistError, Unfinished
+
+
+class TokenRefused(CihistError):
+    """No further request can succeed."""
+
+
+class Forbidden(CihistError):
+    """The token may not read this."""
+
+
+class NeedsSingleSignOn(Forbidden):
+    """The token may read nothing of this organisation until its owner authorises it."""
+
+
+class NotFound(CihistError):
+    """Deleted, or hidden from this token: GitHub answers both alike."""
+
+
+class RequestFailed(Unfinished):
+    """This request failed, and others may not. It is worth trying again later."""
+
+
+class OddReply(RequestFailed):
+    """GitHub answered, but not with anything that can be used."""
+
+
+class Outage(Unfinished):
+    """Nothing works, so trying other requests is a waste."""

@@ -1,0 +1,83 @@
+"""An HTTP response becomes a reply, or the error that says what to do about it."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+
+from ci_history.clock import Clock
+from ci_history.github.errors import Forbidden, NeedsSingleSignOn, NotFound, OddReply, TokenRefused
+from ci_history.github.retries import RateLimited, Transient
+from ci_history.github.values import Validator
+
+MAX_BODY_BYTES = 16 << 20  # a full page of runs is 1.4 MB
+MAX_BODY_SECONDS = 25
+
+
+@dataclass(frozen=True)
+class Reply:
+    json: Any = None
+    validator: Validator | None = None
+    has_next: bool = False  # pages are asked for by number, so no Link is ever followed
+    unchanged: bool = False
+    moved: bool = False
+
+
+def read_body(response: httpx.Response, clock: Clock) -> bytearray:
+    deadline = clock.monotonic() + MAX_BODY_SECONDS
+    body = bytearray()
+    for chunk in response.iter_bytes():
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise OddReply(f"the reply is over cihist's limit of {MAX_BODY_BYTES >> 20} MB")
+        if clock.monotonic() > deadline:
+            raise Transient(f"the reply took over {MAX_BODY_SECONDS} s")
+    return body
+
+
+def to_reply(response: httpx.Response, body: bytearray, token: str | None, known: Validator | None) -> Reply:
+    moved = bool(response.history)
+    if response.status_code == httpx.codes.NOT_MODIFIED and known:
+        return Reply(None, known, known.has_next, unchanged=True, moved=moved)
+    if not response.is_success:
+        raise _error(response, _message(body, token) or response.reason_phrase)
+    try:
+        parsed = json.loads(body)
+    except ValueError:
+        raise Transient("the reply is not JSON") from None
+    except RecursionError:
+        raise OddReply("the reply is nested too deeply") from None
+    etag, has_next = response.headers.get("etag"), "next" in response.links
+    return Reply(parsed, Validator(etag, has_next) if etag and etag.isascii() else None, has_next, moved=moved)
+
+
+def _error(response: httpx.Response, message: str) -> Exception:
+    status, headers = response.status_code, response.headers
+    said = f"HTTP {status}: {message}"
+    retry_after = headers.get("retry-after", "")
+    if status == 429 or (status == 403 and (retry_after or re.search("rate limit|abuse", message, re.I))):
+        if retry_after.isdecimal():
+            return RateLimited(float(retry_after))
+        # With the hourly quota spent, the allowance decides on the next try whether to wait or to stop.
+        return RateLimited(1 if headers.get("x-ratelimit-remaining") == "0" else None)
+    if status == 401:
+        return TokenRefused(said)
+    if status in (403, 404) and (link := re.search(r"url=(\S+)", headers.get("x-github-sso", ""))):
+        return NeedsSingleSignOn(f"the token is not authorised for SAML single sign-on; authorise it at {link[1]}")
+    if status in (403, 451):
+        permission = headers.get("x-accepted-github-permissions")
+        return Forbidden(f"{said} (it needs {permission})" if permission else said)
+    if status in (404, 410):
+        return NotFound(said)
+    return Transient(said) if status >= 500 or status == 408 else OddReply(said)
+
+
+def _message(body: bytearray, token: str | None) -> str:
+    try:
+        message = str(json.loads(body)["message"])
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return ""
+    # A proxy may echo the request's headers, and this text is stored.
+    return (message.replace(token, "***") if token else message)[:300].encode(errors="replace").decode()
