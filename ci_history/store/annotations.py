@@ -1,0 +1,49 @@
+"""Stores a job's annotations, whole and as a set: they have no ids."""
+
+import sqlite3
+from collections.abc import Collection, Sequence
+from dataclasses import fields
+
+from ci_history.github.values import Annotation
+from ci_history.store import tables
+from ci_history.store.backlog import Lack
+from ci_history.store.upsert import upsert
+
+_KEPT = [field.name for field in fields(Annotation)]
+
+
+def replace(db: sqlite3.Connection, job_id: int, annotations: Sequence[Annotation]) -> None:
+    db.execute("DELETE FROM annotations WHERE job_id = ?", (job_id,))
+    rows = [
+        {"job_id": job_id, "position": position} | {name: getattr(annotation, name) for name in _KEPT}
+        for position, annotation in enumerate(annotations)
+    ]
+    upsert(db, tables.Annotation, rows)
+    db.execute("UPDATE jobs SET annotations = 'read' WHERE id = ?", (job_id,))
+
+
+def mark_gone(db: sqlite3.Connection, job_id: int) -> None:
+    db.execute("UPDATE jobs SET annotations = 'gone' WHERE id = ? AND annotations = 'pending'", (job_id,))
+
+
+def set_recheck(db: sqlite3.Connection, job_id: int, recheck_at: int | None) -> None:
+    db.execute("UPDATE jobs SET recheck_at = ? WHERE id = ?", (recheck_at, job_id))
+
+
+def uncounted_suite(db: sqlite3.Connection, lack: Lack) -> int | None:
+    """The attempt's check suite, unless its jobs' annotations have been counted."""
+    query = """
+        SELECT max(check_suite_id) FROM attempts JOIN runs ON runs.id = run_id
+        WHERE run_id = ? AND number = ? AND NOT annotations_counted
+    """
+    suite_id: int | None = db.execute(query, (lack.run_id, lack.attempt)).fetchone()[0]
+    return suite_id
+
+
+def save_counts(db: sqlite3.Connection, lack: Lack, jobs_with_none: Collection[int]) -> None:
+    for job_id in jobs_with_none:
+        replace(db, job_id, ())
+    db.execute(
+        "UPDATE attempts SET annotations_counted = 1 WHERE run_id = ? AND number = ?",
+        (lack.run_id, lack.attempt),
+    )

@@ -1,0 +1,26 @@
+"""Stores ETags. Each is saved in the transaction that stores what it vouches for."""
+
+import sqlite3
+
+from ci_history.github.values import Validator
+
+
+def load(db: sqlite3.Connection, key: str) -> Validator | None:
+    row = db.execute("SELECT etag, has_next FROM etags WHERE key = ?", (key,)).fetchone()
+    return Validator(row[0], bool(row[1])) if row else None
+
+
+def save(db: sqlite3.Connection, key: str, repo_id: int | None, validator: Validator | None) -> None:
+    if validator is None:
+        drop(db, key)
+    else:
+        row = key, repo_id, validator.etag, validator.has_next
+        db.execute("REPLACE INTO etags (key, repo_id, etag, has_next) VALUES (?, ?, ?, ?)", row)
+
+
+def drop(db: sqlite3.Connection, key: str) -> None:
+    db.execute("DELETE FROM etags WHERE key = ?", (key,))
+
+
+def drop_under(db: sqlite3.Connection, prefix: str) -> None:
+    db.execute("DELETE FROM etags WHERE key >= ? AND key < ?", (f"{prefix}/", f"{prefix}0"))  # 0 follows /

@@ -1,0 +1,100 @@
+"""Stores repositories, which are keyed by id so that a rename keeps one history."""
+
+import sqlite3
+from dataclasses import dataclass, fields
+from enum import StrEnum
+
+from ci_history.github import values
+from ci_history.store import etags
+
+DISPLACED = "~"  # owner/name~id: a repository whose name GitHub has given to another
+
+
+class Following(StrEnum):
+    NO = "no"
+    BY_NAME = "by_name"
+    BY_OWNER = "by_owner"
+    FORGOTTEN = "forgotten"  # not even through its owner
+
+
+@dataclass(frozen=True)
+class Repository:
+    id: int
+    name: str
+    url: str
+    default_branch: str | None
+    following: str
+    used_token: bool
+    checks_forbidden: bool
+    described_at: int
+    synced_at: int | None
+    swept_at: int | None
+    lost_before: int | None
+    error: str | None
+
+    @property
+    def owner(self) -> str:
+        return self.name.partition("/")[0]
+
+    @property
+    def is_followed(self) -> bool:
+        return self.following in (Following.BY_NAME, Following.BY_OWNER)
+
+
+_SELECT = f"SELECT {', '.join(field.name for field in fields(Repository))} FROM repositories"
+
+
+def find(db: sqlite3.Connection, name: str) -> Repository | None:
+    """By its name or, failing that, by one it used to have."""
+    row = (
+        db.execute(f"{_SELECT} WHERE name = ?", (name,)).fetchone()
+        or db.execute(f"{_SELECT} WHERE id = (SELECT repo_id FROM former_names WHERE name = ?)", (name,)).fetchone()
+    )
+    return Repository(*row) if row else None
+
+
+def get(db: sqlite3.Connection, repo_id: int) -> Repository:
+    return Repository(*db.execute(f"{_SELECT} WHERE id = ?", (repo_id,)).fetchone())
+
+
+def everything(db: sqlite3.Connection) -> list[Repository]:
+    return [Repository(*row) for row in db.execute(f"{_SELECT} ORDER BY name")]
+
+
+def save(db: sqlite3.Connection, described: values.Repository, now: int, asked_as: str | None = None) -> Repository:
+    row = {name: getattr(described, name) for name in ("id", "name", "url", "default_branch")}
+    row |= {"now": now, "asked_as": asked_as, "mark": DISPLACED}
+    db.execute("UPDATE repositories SET name = name || :mark || id WHERE name = :name AND id != :id", row)
+    db.execute("REPLACE INTO former_names SELECT name, id FROM repositories WHERE id = :id AND name != :name", row)
+    db.execute(
+        """
+        INSERT INTO repositories (id, name, url, default_branch, described_at)
+        VALUES (:id, :name, :url, :default_branch, :now)
+        ON CONFLICT (id) DO UPDATE SET name = :name, url = :url, default_branch = :default_branch
+        """,
+        row,
+    )
+    db.execute("REPLACE INTO former_names SELECT :asked_as, :id WHERE lower(:asked_as) != lower(:name)", row)
+    return get(db, described.id)
+
+
+def update(db: sqlite3.Connection, repo_id: int, **columns: object) -> Repository:
+    assignments = ", ".join(f"{column} = :{column}" for column in columns)
+    db.execute(f"UPDATE repositories SET {assignments} WHERE id = :id", columns | {"id": repo_id})
+    return get(db, repo_id)
+
+
+def delete_history(db: sqlite3.Connection, repo_id: int) -> None:
+    """Keeps the repository's own row, so that following its owner does not bring it back."""
+    db.execute("DELETE FROM runs WHERE repo_id = ?", (repo_id,))
+    for table in ("workflows", "windows", "etags", "setbacks"):
+        db.execute(f"DELETE FROM {table} WHERE repo_id = ?", (repo_id,))
+    db.execute("DELETE FROM step_names WHERE id NOT IN (SELECT name_id FROM steps)")
+    cleared = dict.fromkeys(("synced_at", "swept_at", "lost_before", "error"))
+    update(db, repo_id, used_token=False, checks_forbidden=False, **cleared)
+
+
+def unfollow(db: sqlite3.Connection, repo: Repository) -> None:
+    """One that its owner no longer shows. The owner's list is read afresh, in case it comes back."""
+    update(db, repo.id, following=Following.NO)
+    etags.drop_under(db, f"owner/{repo.owner.lower()}")

@@ -1,0 +1,120 @@
+"""Stores runs and their attempts. An older reply never overwrites a newer row."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from ci_history.github.values import Run
+from ci_history.store import etags, tables, verdicts, workflows
+from ci_history.store.upsert import upsert
+from ci_history.times import sql_time
+
+
+def save_runs(db: sqlite3.Connection, repo_id: int, runs: Iterable[Run], now: int) -> bool:
+    """Returns whether any attempt was new or changed."""
+    arrivals = []
+    for run in runs:
+        latest = _save_run(db, repo_id, run)
+        if _save_attempt(db, repo_id, run, latest, now):
+            verdicts.settle(db, run.id, run.attempt)
+            arrivals += [run.started_at] if run.attempt == 1 else [run.started_at, run.created_at]
+    verdicts.notice_arrivals(db, repo_id, arrivals)
+    return bool(arrivals)
+
+
+def etag_key(run_id: int) -> str:
+    """Under which the ETag of an unfinished run is kept."""
+    return f"run/{run_id}"
+
+
+def mark_checked(db: sqlite3.Connection, run_id: int, now: int) -> None:
+    db.execute(
+        "UPDATE attempts SET checked_at = max(checked_at, ?) WHERE run_id = ? AND checked_at IS NOT NULL",
+        (now, run_id),
+    )
+
+
+def mark_gone(db: sqlite3.Connection, run_id: int, number: int | None = None) -> None:
+    """GitHub dropped the attempt (by default the latest) before we saw how it ended."""
+    number = number or _latest_attempt(db, run_id)
+    db.execute(
+        """
+        UPDATE attempts SET status = 'gone', watched_from = NULL, checked_at = NULL
+        WHERE run_id = ? AND number = ? AND conclusion IS NULL
+        """,
+        (run_id, number),
+    )
+    verdicts.settle(db, run_id, number)
+
+
+def count_created(db: sqlite3.Connection, repo_id: int, first: int, last: int | None) -> int:
+    query = "SELECT count(*) FROM runs WHERE repo_id = ? AND datetime(created_at, 'unixepoch') BETWEEN ? AND ?"
+    span = sql_time(first), "9999-12-31" if last is None else sql_time(last)
+    return int(db.execute(query, (repo_id, *span)).fetchone()[0])
+
+
+def _latest_attempt(db: sqlite3.Connection, run_id: int) -> int:
+    return int(db.execute("SELECT coalesce(max(attempts), 0) FROM runs WHERE id = ?", (run_id,)).fetchone()[0])
+
+
+def _save_run(db: sqlite3.Connection, repo_id: int, run: Run) -> int:
+    """Returns the number of its latest attempt. The run's own fields are kept as first seen."""
+    latest = _latest_attempt(db, run.id)
+    if latest == 0:
+        workflows.notice(db, repo_id, run.workflow)
+        kept = "id title event branch from_fork fork head_sha actor check_suite_id created_at"
+        row = {name: getattr(run, name) for name in kept.split()}
+        upsert(db, tables.Run, [row | {"repo_id": repo_id, "workflow_id": run.workflow.id, "attempts": 0}])
+    if run.attempt <= latest:
+        return latest
+    db.execute("UPDATE runs SET attempts = ? WHERE id = ?", (run.attempt, run.id))
+    for number in range(max(1, latest), run.attempt):  # over, but a listing does not say how
+        db.execute(
+            """
+            INSERT INTO attempts (run_id, number, repo_id, created_at, status, started_at)
+            VALUES (?, ?, ?, ?, 'not_fetched', ?)
+            ON CONFLICT (run_id, number) DO UPDATE
+            SET status = 'not_fetched', watched_from = NULL, checked_at = NULL WHERE conclusion IS NULL
+            """,
+            (run.id, number, repo_id, run.created_at, run.created_at if number == 1 else None),
+        )
+        verdicts.settle(db, run.id, number)
+    return run.attempt
+
+
+def _save_attempt(db: sqlite3.Connection, repo_id: int, run: Run, latest: int, now: int) -> bool:
+    finished = run.status == "completed"
+    if not finished and run.attempt < latest:
+        return False
+    stored = db.execute(
+        """
+        SELECT status, conclusion, updated_at, watched_from, created_at FROM attempts
+        WHERE run_id = ? AND number = ?
+        """,
+        (run.id, run.attempt),
+    ).fetchone()
+    status, conclusion, updated_at, watched_from, created_at = stored or (None, None, 0, None, run.created_at)
+    # updated_at can move long after the end, so the first one seen with a conclusion is the one to keep.
+    same = (run.status, run.conclusion) == (status, conclusion)
+    older = (run.updated_at, finished) < (updated_at or 0, status == "completed")
+    if same or (older and status != "not_fetched"):
+        if not finished:
+            mark_checked(db, run.id, now)
+        return False
+    row = {
+        "run_id": run.id,
+        "number": run.attempt,
+        "repo_id": repo_id,
+        "created_at": created_at,
+        "status": run.status,
+        "conclusion": run.conclusion,
+        "started_at": run.started_at,
+        "updated_at": run.updated_at,
+        "jobs": "pending",
+        "jobs_page": 1,
+        "watched_from": None if finished else watched_from or now,
+        "checked_at": None if finished else now,
+    }
+    upsert(db, tables.Attempt, [row])
+    if finished and watched_from:
+        etags.drop(db, etag_key(run.id))
+    return True

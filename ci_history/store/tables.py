@@ -1,0 +1,256 @@
+"""The tables. They are private, and change by migration; views.sql is what users are promised.
+
+Times are Unix seconds by GitHub's clock. Readers never import this module: SQLModel is slow to load.
+"""
+
+from typing import Any
+
+from sqlalchemy import ForeignKeyConstraint, Index, String, text
+from sqlmodel import Field, SQLModel
+
+_CLUSTERED = {"sqlite_with_rowid": False}
+
+
+def _default(value: str) -> Any:
+    return Field(sa_column_kwargs={"server_default": value})
+
+
+def _name(**options: Any) -> Any:
+    """GitHub's names match in any letter case."""
+    any_case: Any = String(collation="NOCASE")
+    return Field(sa_type=any_case, **options)
+
+
+def _part_of(parent: str, **options: Any) -> Any:
+    return Field(foreign_key=f"{parent}.id", ondelete="CASCADE", **options)
+
+
+def _partial_index(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where))
+
+
+class Server(SQLModel, table=True):
+    """One row: the GitHub that this file mirrors, and its quota as last seen."""
+
+    __tablename__ = "server"
+    api_url: str = Field(primary_key=True)
+    quota_limit: int | None
+    quota_remaining: int | None
+    quota_reset_at: int | None
+
+
+class Owner(SQLModel, table=True):
+    """An organisation or user whose repositories are followed."""
+
+    __tablename__ = "owners"
+    name: str = _name(primary_key=True)
+    since: int
+    listing_path: str | None
+    used_token: bool = _default("0")
+    error: str | None
+
+
+class Wish(SQLModel, table=True):
+    """A repository named to a sync that has not reached it yet."""
+
+    __tablename__ = "wishes"
+    name: str = _name(primary_key=True)
+    since: int
+
+
+class Repository(SQLModel, table=True):
+    __tablename__ = "repositories"
+    id: int = Field(primary_key=True)
+    name: str = _name(unique=True)
+    url: str
+    default_branch: str | None
+    following: str = _default("no")
+    used_token: bool = _default("0")
+    checks_forbidden: bool = _default("0")
+    described_at: int
+    synced_at: int | None  # when its newest runs were last listed
+    swept_at: int | None
+    lost_before: int | None  # GitHub may have deleted earlier runs before they were listed
+    error: str | None
+
+
+class FormerName(SQLModel, table=True):
+    __tablename__ = "former_names"
+    name: str = _name(primary_key=True)
+    repo_id: int = _part_of("repositories")
+
+
+class Window(SQLModel, table=True):
+    """A span of creation times, both ends included, that is listed under one fixed URL."""
+
+    __tablename__ = "windows"
+    __table_args__ = (Index("windows_by_repo", "repo_id", "starts_at"),)
+    id: int = Field(primary_key=True)
+    repo_id: int = _part_of("repositories")
+    query_from: int  # the URL's start; earlier than starts_at where the listing hit GitHub's cap
+    starts_at: int
+    ends_at: int | None  # NULL in the newest window, which is open
+    listed_from: int | None
+    next_page: int
+    pages: int
+    total_count: int
+    missing_runs: int
+    seen_at: int | None
+
+
+class ETag(SQLModel, table=True):
+    __tablename__ = "etags"
+    __table_args__ = (_CLUSTERED,)
+    key: str = Field(primary_key=True)
+    repo_id: int | None = _part_of("repositories")
+    etag: str
+    has_next: bool
+
+
+class Setback(SQLModel, table=True):
+    """Something that could not be fetched, and will be tried again."""
+
+    __tablename__ = "setbacks"
+    repo_id: int = _part_of("repositories", primary_key=True)
+    item: str = Field(primary_key=True)
+    failures: int
+    retry_at: int
+    message: str
+
+
+class Workflow(SQLModel, table=True):
+    __tablename__ = "workflows"
+    repo_id: int = _part_of("repositories", primary_key=True)
+    id: int = Field(primary_key=True)
+    name: str
+    path: str
+    listed: bool = _default("0")  # if not, as when it was deleted, the name comes from its runs
+    looked_up: bool = _default("0")
+
+
+class Run(SQLModel, table=True):
+    __tablename__ = "runs"
+    __table_args__ = (
+        ForeignKeyConstraint(["repo_id", "workflow_id"], ["workflows.repo_id", "workflows.id"], ondelete="CASCADE"),
+        # On the views' own expression, so that a filter on their created_at is a search, not a scan.
+        Index("runs_by_time", "repo_id", text("datetime(created_at, 'unixepoch')")),
+    )
+    id: int = Field(primary_key=True)
+    repo_id: int
+    workflow_id: int
+    title: str | None
+    event: str
+    branch: str | None
+    from_fork: bool
+    fork: str | None
+    head_sha: str | None
+    actor: str | None
+    check_suite_id: int | None
+    created_at: int
+    attempts: int
+
+
+class Attempt(SQLModel, table=True):
+    __tablename__ = "attempts"
+    __table_args__ = (
+        Index("attempts_by_start", "repo_id", "started_at"),
+        _partial_index("attempts_in_need", "repo_id", "need", "created_at", where="need IS NOT NULL"),
+        _partial_index("attempts_by_stop", "repo_id", "stopped_at", where="stopped_at IS NOT NULL"),
+        _partial_index("attempts_unfinished", "repo_id", "checked_at", where="checked_at IS NOT NULL"),
+        _CLUSTERED,
+    )
+    run_id: int = _part_of("runs", primary_key=True)
+    number: int = Field(primary_key=True)
+    repo_id: int  # this and created_at repeat the run's, for the indexes
+    created_at: int
+    status: str  # GitHub's, or not_fetched or gone
+    conclusion: str | None
+    started_at: int | None
+    updated_at: int | None
+
+    # Progress of fetching.
+    jobs: str = _default("pending")
+    jobs_page: int = _default("1")
+    jobs_per_page: int = _default("100")
+    annotations_counted: bool = _default("0")
+    watched_from: int | None  # this and checked_at are set only while it is unfinished
+    checked_at: int | None
+
+    # Derived by verdicts.py from the columns above and the jobs.
+    need: int | None
+    next_job_id: int | None
+    ended_at: int | None
+    run_seconds: int | None
+    cause: str | None
+    basis: str | None
+    unread_reason: str | None
+    concurrency_group: str | None
+    stopped_at: int | None  # set where a successor is to be looked for
+    replaced_by: int | None
+
+
+class Job(SQLModel, table=True):
+    __tablename__ = "jobs"
+    __table_args__ = (
+        ForeignKeyConstraint(["run_id", "attempt"], ["attempts.run_id", "attempts.number"], ondelete="CASCADE"),
+        Index("jobs_by_attempt", "run_id", "attempt"),
+        _partial_index("jobs_with_cause", "run_id", "attempt", "cause", where="cause IS NOT NULL"),
+        _partial_index("jobs_to_recheck", "recheck_at", where="recheck_at IS NOT NULL"),
+    )
+    id: int = Field(primary_key=True)
+    run_id: int
+    attempt: int
+    check_run_id: int
+    name: str
+    runner: str
+    runner_name: str | None
+    conclusion: str | None
+    created_at: int | None
+    started_at: int | None  # NULL if it never got a runner
+    completed_at: int | None
+    run_seconds: int | None
+    is_copy: bool
+
+    annotations: str = _default("pending")
+    recheck_at: int | None  # read so soon after it ended that GitHub's message may have been on its way
+
+    # Derived by verdicts.py.
+    cause: str | None
+    basis: str | None
+    unread_reason: str | None
+    limit_seconds: int | None
+    concurrency_group: str | None
+
+
+class StepName(SQLModel, table=True):
+    """A few hundred names serve millions of steps."""
+
+    __tablename__ = "step_names"
+    id: int = Field(primary_key=True)
+    name: str = Field(unique=True)
+
+
+class Step(SQLModel, table=True):
+    __tablename__ = "steps"
+    __table_args__ = (_CLUSTERED,)
+    job_id: int = _part_of("jobs", primary_key=True)
+    number: int = Field(primary_key=True)
+    name_id: int = Field(foreign_key="step_names.id")
+    conclusion: str | None
+    started_at: int | None
+    run_seconds: int | None
+
+
+class Annotation(SQLModel, table=True):
+    __tablename__ = "annotations"
+    job_id: int = _part_of("jobs", primary_key=True)
+    position: int = Field(primary_key=True)
+    level: str | None
+    path: str | None
+    start_line: int | None
+    end_line: int | None
+    start_column: int | None
+    end_column: int | None
+    title: str | None
+    message: str | None
+    raw_details: str | None

@@ -1,0 +1,181 @@
+"""Applies the rules of `causes` to stored evidence. Whatever changes the evidence calls this before it commits."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ci_history.causes import successors
+from ci_history.causes.attempts import Judgement, judge_attempt
+from ci_history.causes.jobs import Siblings, StoppedJob
+from ci_history.causes.messages import most_telling
+from ci_history.causes.successors import Arrival
+from ci_history.causes.vocabulary import NEVER_RAN, NO_CAUSE, STOPPED, Basis, Cause, Evidence, unread
+from ci_history.store import backlog
+from ci_history.store.backlog import JobRef, Need
+
+_ARRIVALS = "SELECT run_id, workflow_id, branch, fork, started_at FROM attempts JOIN runs ON runs.id = run_id"
+
+
+class _Job(NamedTuple):
+    id: int
+    conclusion: str | None
+    started_at: int | None
+    completed_at: int | None
+    run_seconds: int | None
+    annotations: str
+    verdict: tuple[object, ...]
+
+
+def settle(db: sqlite3.Connection, run_id: int, number: int) -> None:
+    """Derives the causes of an attempt and its jobs, and what it needs next."""
+    key = run_id, number
+    status, conclusion, updated_at, job_list = db.execute(
+        "SELECT status, conclusion, updated_at, jobs FROM attempts WHERE run_id = ? AND number = ?", key
+    ).fetchone()
+    jobs = _own_jobs(db, run_id, number)
+    siblings = _siblings(db, run_id, number, jobs)
+    _settle_jobs(db, jobs, siblings)
+
+    ended_at, run_seconds = updated_at if conclusion else None, None
+    if job_list == Evidence.READ:
+        judgement = judge_attempt(conclusion, siblings)
+        ended_at = conclusion and max((job.completed_at for job in jobs if job.completed_at), default=ended_at)
+        run_seconds = sum(job.run_seconds or 0 for job in jobs)
+    else:
+        judgement = Judgement(unread(Evidence(job_list)) if conclusion in STOPPED else NO_CAUSE)
+    verdict = judgement.verdict
+
+    stopped_at = None
+    if verdict.cause is Cause.CONCURRENCY:
+        stopped_at = next(job.ended_at for job in siblings.in_order if siblings.verdict(job).cause is verdict.cause)
+    elif verdict.cause is Cause.UNKNOWN and conclusion == "cancelled" and not any(j.started_at for j in jobs):
+        stopped_at = ended_at
+
+    need = _need(status, conclusion, job_list, judgement, jobs)
+    db.execute(
+        """
+        UPDATE attempts SET need = ?, next_job_id = ?, ended_at = ?, run_seconds = ?, cause = ?, basis = ?,
+            unread_reason = ?, concurrency_group = ?, stopped_at = ?, replaced_by = NULL
+        WHERE run_id = ? AND number = ?
+        """,
+        (
+            *(need, judgement.read_next, ended_at, run_seconds, verdict.cause, verdict.basis),
+            *(verdict.unread_reason, verdict.concurrency_group, stopped_at, *key),
+        ),
+    )
+    if stopped_at is not None:
+        _link(db, run_id, number)
+
+
+def settle_everything(db: sqlite3.Connection) -> None:
+    for run_id, number in db.execute("SELECT run_id, number FROM attempts").fetchall():
+        settle(db, run_id, number)
+
+
+def notice_arrivals(db: sqlite3.Connection, repo_id: int, start_times: Iterable[int]) -> None:
+    """A newly known attempt may be what replaced one that is stored, or a rival to what seemed to."""
+    query = "SELECT run_id, number FROM attempts WHERE repo_id = ? AND stopped_at BETWEEN ? AND ?"
+    victims = {
+        victim
+        for start in set(start_times)
+        for victim in db.execute(query, (repo_id, start - successors.SECONDS_AFTER, start + successors.SECONDS_BEFORE))
+    }
+    for run_id, number in victims:
+        _link(db, run_id, number)
+
+
+def stopped_jobs(db: sqlite3.Connection, run_id: int, number: int) -> Siblings:
+    return _siblings(db, run_id, number, _own_jobs(db, run_id, number))
+
+
+def next_job_apart(db: sqlite3.Connection, run_id: int) -> JobRef | None:
+    """The run's first unread job that was not cancelled together with one that has been read."""
+    for lack in backlog.of_run(db, run_id):
+        siblings = stopped_jobs(db, run_id, lack.attempt)
+        apart = {job.id for job in siblings.in_order if not siblings.cancelled_with(job)}
+        for job in backlog.unread_jobs(db, lack, stopped=True):
+            if job.id in apart:
+                return job
+    return None
+
+
+def _own_jobs(db: sqlite3.Connection, run_id: int, number: int) -> list[_Job]:
+    query = """
+        SELECT id, conclusion, started_at, completed_at, run_seconds, annotations,
+            cause, basis, unread_reason, limit_seconds, concurrency_group
+        FROM jobs WHERE run_id = ? AND attempt = ? AND NOT is_copy
+    """
+    return [_Job._make((*row[:6], row[6:])) for row in db.execute(query, (run_id, number))]
+
+
+def _siblings(db: sqlite3.Connection, run_id: int, number: int, jobs: list[_Job]) -> Siblings:
+    messages: dict[int, list[str]] = defaultdict(list)
+    # GitHub's stop messages are errors; a warning in the same words stopped nothing.
+    query = """
+        SELECT job_id, message FROM jobs JOIN annotations ON job_id = jobs.id
+        WHERE run_id = ? AND attempt = ? AND coalesce(level, 'failure') = 'failure' AND message IS NOT NULL
+    """
+    for job_id, message in db.execute(query, (run_id, number)) if jobs else ():
+        messages[job_id].append(message)
+    return Siblings(
+        [
+            StoppedJob(
+                id=job.id,
+                conclusion=job.conclusion,
+                ended_at=job.completed_at or job.started_at or 0,
+                run_seconds=job.run_seconds or 0,
+                annotations=Evidence(job.annotations),
+                message=most_telling(messages[job.id]) if job.id in messages else None,
+            )
+            for job in jobs
+            if job.conclusion in STOPPED
+        ]
+    )
+
+
+def _settle_jobs(db: sqlite3.Connection, jobs: list[_Job], siblings: Siblings) -> None:
+    verdicts = {job.id: siblings.verdict(job) for job in siblings.in_order}
+    for job in jobs:
+        new = verdicts.get(job.id, NO_CAUSE)
+        columns = new.cause, new.basis, new.unread_reason, new.limit_seconds, new.concurrency_group
+        if columns != job.verdict:
+            db.execute(
+                """
+                UPDATE jobs SET cause = ?, basis = ?, unread_reason = ?, limit_seconds = ?, concurrency_group = ?
+                WHERE id = ?
+                """,
+                (*columns, job.id),
+            )
+
+
+def _need(status: str, conclusion: str | None, job_list: str, judgement: Judgement, jobs: list[_Job]) -> Need | None:
+    if conclusion is None or conclusion in NEVER_RAN:
+        return Need.OUTCOME if status == "not_fetched" else None
+    if job_list == Evidence.PENDING:
+        return Need.STOPPED_JOBS if conclusion in STOPPED else Need.GREEN_JOBS
+    if judgement.read_next is not None:
+        return Need.TELLING_ANNOTATIONS
+    unread_conclusions = {job.conclusion for job in jobs if job.annotations == Evidence.PENDING}
+    if unread_conclusions & STOPPED:
+        return Need.OTHER_ANNOTATIONS
+    return Need.GREEN_ANNOTATIONS if unread_conclusions - {"skipped", None} else None
+
+
+def _link(db: sqlite3.Connection, run_id: int, number: int) -> None:
+    """The part of a verdict that depends on other runs."""
+    key = run_id, number
+    repo_id, stopped_at, basis = db.execute(
+        "SELECT repo_id, stopped_at, basis FROM attempts WHERE run_id = ? AND number = ?", key
+    ).fetchone()
+    victim = Arrival(*db.execute(f"{_ARRIVALS} WHERE run_id = ? AND number = ?", key).fetchone())
+    span = stopped_at - successors.SECONDS_BEFORE, stopped_at + successors.SECONDS_AFTER
+    nearby = f"{_ARRIVALS} WHERE attempts.repo_id = ? AND started_at BETWEEN ? AND ?"
+    arrivals = [Arrival(*row) for row in db.execute(nearby, (repo_id, *span))]
+    if basis != Basis.ANNOTATION:
+        basis = Basis.INFERRED if successors.was_replaced_while_pending(victim, stopped_at, arrivals) else None
+    successor = basis and successors.find_successor(victim, stopped_at, arrivals)
+    db.execute(
+        "UPDATE attempts SET cause = ?, basis = ?, replaced_by = ? WHERE run_id = ? AND number = ?",
+        (Cause.CONCURRENCY if basis else Cause.UNKNOWN, basis, successor, *key),
+    )
