@@ -1,0 +1,71 @@
+"""Which repositories a sync is for, and from when."""
+
+import sqlite3
+from dataclasses import dataclass
+
+from ci_history.store import follows, repositories
+from ci_history.store.database import transaction
+from ci_history.store.follows import Owner
+from ci_history.store.repositories import Following
+from ci_history.sync.depth import Depth
+from ci_history.sync.planning import RETENTION_SECONDS
+from ci_history.times import Moment
+
+DEFAULT_SINCE = Moment(RETENTION_SECONDS, is_age=True)
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the user asked for. With no repository or owner named: all that is followed."""
+
+    repos: tuple[str, ...] = ()
+    owners: tuple[str, ...] = ()
+    since: Moment | None = None
+    depth: Depth = Depth.JOBS
+    follow: bool = True  # a report's fetch follows nothing, and works only on its own period
+
+    @property
+    def is_for_everything(self) -> bool:
+        return not self.repos and not self.owners
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    since: Moment | None = None  # None: as far back as before
+    follow: bool = False
+
+
+def remember(db: sqlite3.Connection, order: Order, now: int) -> None:
+    """Before any request, so that a plain `cihist sync` can finish what this one starts."""
+    with transaction(db):
+        since = (order.since or DEFAULT_SINCE).resolve(now)
+        for name in order.repos if order.follow else ():
+            follows.add_wish(db, name, since)
+        for name in order.owners:
+            follows.add_owner(db, name, since)
+
+
+def owners_in(db: sqlite3.Connection, order: Order) -> list[Owner]:
+    named = {name.lower() for name in order.owners}
+    return [owner for owner in follows.owners(db) if order.is_for_everything or owner.name.lower() in named]
+
+
+def repositories_in(db: sqlite3.Connection, order: Order) -> list[Target]:
+    """Longest neglected first, so that a small budget still gets round; those that failed, last."""
+    targets = [Target(name, order.since or DEFAULT_SINCE, order.follow) for name in order.repos]
+    if order.is_for_everything:
+        targets += [Target(name, order.since or Moment(since), True) for name, since in follows.wishes(db).items()]
+    owners = {owner.name.lower(): owner for owner in owners_in(db, order)}
+    stored = {repo.name.lower(): repo for repo in repositories.everything(db)}
+    for repo in stored.values():
+        owner = owners.get(repo.owner.lower())
+        if repo.is_followed and (owner or order.is_for_everything):
+            as_its_owner = Moment(owner.since) if owner and repo.following == Following.BY_OWNER else None
+            targets.append(Target(repo.name, order.since or as_its_owner))
+
+    def urgency(target: Target) -> tuple[bool, int]:
+        repo = stored.get(target.name.lower())
+        return (bool(repo.error), repo.synced_at or 0) if repo else (False, 0)
+
+    return sorted(targets, key=urgency)
