@@ -1,0 +1,43 @@
+"""Whether a finding still holds: a problem is mended once enough clean runs make luck unlikely."""
+
+import math
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from ci_history.queries.history import Attempt
+from ci_history.times import DAY
+
+CLEAN_RUNS_FACTOR = 5  # leaves luck a chance of about e^-5, under 1%
+FEWEST_CLEAN_RUNS, MOST_CLEAN_RUNS = 10, 100
+DORMANT_SECONDS = 14 * DAY
+
+
+@dataclass(frozen=True)
+class Activity:
+    last_seen_at: int
+    clean_runs_to_go: int
+    dormant: bool
+
+    @property
+    def active(self) -> bool:
+        return self.clean_runs_to_go > 0 and not self.dormant
+
+
+def activity(sightings: Collection[int], clean: Collection[int], now: int) -> Activity:
+    """From the times of the runs that showed the problem, and of those that could have and did not."""
+    last_seen_at = max(sightings)
+    clean_since = sum(time > last_seen_at for time in clean)
+    one_in = (len(sightings) + len(clean) - clean_since) / len(sightings)
+    needed = min(max(math.ceil(CLEAN_RUNS_FACTOR * one_in), FEWEST_CLEAN_RUNS), MOST_CLEAN_RUNS)
+    last_chance_at = max(last_seen_at, max(clean, default=0))
+    return Activity(last_seen_at, needed - clean_since, now - last_chance_at > DORMANT_SECONDS)
+
+
+def activity_among(sightings: Collection[Attempt], chances: Iterable[Attempt], now: int) -> Activity:
+    seen = set(sightings)
+    clean = [_when(attempt) for attempt in chances if attempt.is_settled and attempt not in seen]
+    return activity([_when(attempt) for attempt in sightings], clean, now)
+
+
+def _when(attempt: Attempt) -> int:
+    return attempt.ended_at or attempt.started_at

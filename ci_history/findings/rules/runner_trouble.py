@@ -1,0 +1,93 @@
+"""One pool of runners keeps losing jobs, or not taking them."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ci_history.causes.vocabulary import Cause
+from ci_history.findings.activity import activity
+from ci_history.findings.finding import Case, Finding
+from ci_history.findings.kinds import Kind
+from ci_history.queries.history import History
+from ci_history.times import DAY
+from ci_history.words import count
+
+HARM = 2.0
+FEWEST_RUNS, FEWEST_DAYS = 3, 2
+
+_WHAT = {Cause.RUNNER_LOST: "lost the runner", Cause.NO_RUNNER: "got no runner"}
+_FIXES = {
+    Cause.RUNNER_LOST: "Look at that pool for preemption, scale-down and memory limits. A hosted runner is mostly"
+    " lost to a job that uses up its memory or disk.",
+    Cause.NO_RUNNER: "Check that the pool is online, large enough and has these labels. For hosted runners, check"
+    " the account's limit on concurrent jobs and GitHub's status page.",
+}
+
+
+class _Strike(NamedTuple):
+    at: int
+    run_id: int
+    attempt: int
+    cause: Cause
+    job: str
+    url: str
+
+
+def find(case: Case) -> Iterator[Finding]:
+    history = case.history
+    troubled = {
+        runner: strikes
+        for runner, strikes in _strikes(history).items()
+        if len({one.run_id for one in strikes}) >= FEWEST_RUNS
+        and len({one.at // DAY for one in strikes}) >= FEWEST_DAYS
+    }
+    served = _attempts_served(history, list(troubled)) if troubled else {}
+    for runner, strikes in troubled.items():
+        struck = {(one.run_id, one.attempt): one.at for one in strikes}
+        clean = [at for key, at in served.get(runner, {}).items() if key not in struck]
+        state = activity(struck.values(), clean, history.as_of)
+        causes = Counter(one.cause for one in strikes)
+        jobs = " and ".join(f"{count(number, 'job')} {_WHAT[cause]}" for cause, number in causes.most_common())
+        job, times = Counter(one.job for one in strikes).most_common(1)[0]
+        yield Finding(
+            kind=Kind.RUNNER_TROUBLE,
+            repo=history.repo.name,
+            workflow=None,
+            title=f"Runners labelled {runner} let down {count(len({one.run_id for one in strikes}), 'run')}",
+            figures=f"{jobs}, on {len({one.at // DAY for one in strikes})} days; most often {job} ({times}).",
+            fix=" ".join(_FIXES[cause] for cause, _ in causes.most_common()),
+            yaml=None,
+            url=strikes[-1].url,
+            sightings=len(struck),
+            last_seen_at=state.last_seen_at,
+            active=state.active,
+            details={"runner": runner},
+        )
+
+
+def _strikes(history: History) -> dict[str, list[_Strike]]:
+    query = f"""
+        SELECT runner, strftime('%s', coalesce(ended_at, created_at)) + 0, run_id, attempt, cause, job, url
+        FROM job_outcomes WHERE {history.selection.where} AND cause NOT NULL
+        AND cause IN ('runner_lost', 'no_runner') AND runner != '' ORDER BY 2
+    """
+    strikes = defaultdict(list)
+    for runner, *row in history.db.execute(query, history.selection.params):
+        strikes[runner].append(_Strike(*row))
+    return strikes
+
+
+def _attempts_served(history: History, runners: list[str]) -> dict[str, dict[tuple[int, int], int]]:
+    """By runner and attempt: when it ended, if a job there came to its own end."""
+    ends = {(one.run_id, one.number): one.ended_at for one in history.attempts}
+    query = f"""
+        SELECT DISTINCT runner, run_id, attempt FROM job_outcomes WHERE {history.selection.where}
+        AND runner IN (SELECT value FROM json_each(:runners)) AND conclusion IN ('success', 'failure') AND cause IS NULL
+    """
+    served: dict[str, dict[tuple[int, int], int]] = defaultdict(dict)
+    for runner, run_id, attempt in history.db.execute(
+        query, history.selection.params | {"runners": json.dumps(runners)}
+    ):
+        served[runner][run_id, attempt] = ends.get((run_id, attempt)) or 0
+    return served

@@ -1,0 +1,132 @@
+"""Everything stored about why one run stopped."""
+
+import sqlite3
+from dataclasses import dataclass
+
+from ci_history.causes.jobs import Siblings
+from ci_history.causes.vocabulary import Cause
+from ci_history.store import backlog, verdicts
+from ci_history.store.backlog import Need
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    repo: str
+    run_id: int
+    workflow: str
+    title: str | None
+    event: str
+    branch: str | None
+    head_repo: str | None
+    head_sha: str | None
+    created_at: int
+    url: str
+
+
+@dataclass(frozen=True)
+class JobStory:
+    job_id: int
+    job: str
+    conclusion: str
+    cause: str | None
+    basis: str | None
+    limit_seconds: int | None
+    run_seconds: int | None
+    started: bool
+    url: str
+    message: str | None
+    step: str | None  # the one it was in when it stopped
+    failed_steps: list[str]  # those before that
+    cancelled_with: int | None  # for an unread job: the sibling that was read in its place
+
+
+@dataclass(frozen=True)
+class AttemptStory:
+    attempt: int
+    status: str
+    conclusion: str | None
+    cause: str | None
+    basis: str | None
+    unread_reason: str | None
+    concurrency_group: str | None
+    url: str
+    replaced_by: RunSummary | None
+    jobs: list[JobStory]  # those that were cancelled, failed or timed out, in order of ending
+
+    @property
+    def message(self) -> str | None:
+        return next((job.message for job in self.jobs if job.message and job.cause == self.cause), None)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    run: RunSummary
+    attempts: list[AttemptStory]
+
+
+def find_run(db: sqlite3.Connection, run_id: int | None) -> RunSummary | None:
+    query = """
+        SELECT repo, run_id, workflow, title, event, branch, head_repo, head_sha, strftime('%s', created_at) + 0, url
+        FROM run_outcomes WHERE run_id = ?
+    """
+    row = db.execute(query, (run_id,)).fetchone()
+    return RunSummary(*row) if row else None
+
+
+def run_of_job(db: sqlite3.Connection, job_id: int) -> int | None:
+    run_id: int | None = db.execute("SELECT max(run_id) FROM jobs WHERE id = ?", (job_id,)).fetchone()[0]
+    return run_id
+
+
+def lacks_evidence(db: sqlite3.Connection, run_id: int) -> bool:
+    lacks = backlog.of_run(db, run_id)
+    return any(lack.need <= Need.TELLING_ANNOTATIONS for lack in lacks) or bool(verdicts.next_job_apart(db, run_id))
+
+
+def explain(db: sqlite3.Connection, run_id: int) -> Explanation | None:
+    run = find_run(db, run_id)
+    query = """
+        SELECT attempt, status, conclusion, cause, basis, unread_reason, concurrency_group, url, replaced_by
+        FROM attempt_outcomes WHERE run_id = ? ORDER BY attempt
+    """
+    attempts = []
+    for *row, replaced_by in db.execute(query, (run_id,)).fetchall():
+        row += [find_run(db, replaced_by), _jobs(db, verdicts.stopped_jobs(db, run_id, row[0]))]
+        attempts.append(AttemptStory(*row))
+    return Explanation(run, attempts) if run else None
+
+
+def _jobs(db: sqlite3.Connection, siblings: Siblings) -> list[JobStory]:
+    query = """
+        SELECT job, cause, basis, limit_seconds, run_seconds, started_at NOT NULL, url
+        FROM job_outcomes WHERE job_id = ?
+    """
+    stories = []
+    for job in siblings.in_order:
+        name, cause, basis, limit, seconds, started, url = db.execute(query, (job.id,)).fetchone()
+        step, failed_steps = _steps(db, job.id, cause)
+        sibling = siblings.cancelled_with(job) if cause == Cause.UNREAD else None
+        stories.append(
+            JobStory(
+                *(job.id, name, job.conclusion, cause, basis, limit, seconds, bool(started), url),
+                message=job.message,
+                step=step,
+                failed_steps=failed_steps,
+                cancelled_with=sibling.id if sibling else None,
+            )
+        )
+    return stories
+
+
+def _steps(db: sqlite3.Connection, job_id: int, cause: str | None) -> tuple[str | None, list[str]]:
+    query = """
+        SELECT step, conclusion FROM step_outcomes WHERE job_id = ? AND started_at NOT NULL
+        AND coalesce(conclusion, '') NOT IN ('success', 'skipped') ORDER BY number
+    """
+    failed: list[str] = []
+    for step, conclusion in db.execute(query, (job_id,)).fetchall():
+        if conclusion != "failure":
+            return step, failed
+        failed.append(step)
+    was_cancelled = cause in (Cause.CONCURRENCY, Cause.MANUAL, Cause.FAIL_FAST)
+    return (failed[0], []) if failed and not was_cancelled else (None, failed)

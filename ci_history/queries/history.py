@@ -1,0 +1,142 @@
+"""One repository's attempts in order, for the questions that depend on what came next."""
+
+import sqlite3
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from ci_history.causes.successors import SECONDS_AFTER
+from ci_history.causes.vocabulary import NEVER_RAN, Cause
+from ci_history.queries.coverage import Coverage
+from ci_history.queries.selection import Selection
+
+Lane = tuple[int, str | None, str | None]
+
+
+class Attempt(NamedTuple):
+    run_id: int
+    number: int
+    workflow_id: int
+    event: str
+    branch: str | None
+    head_repo: str | None
+    head_sha: str | None
+    started_at: int
+    ended_at: int | None
+    status: str
+    conclusion: str | None
+    cause: str | None
+    concurrency_group: str | None
+    replaced_by: int | None
+    run_seconds: int | None  # None until its jobs are fetched
+
+    @property
+    def lane(self) -> Lane:
+        """One workflow on one branch or pull request."""
+        return self.workflow_id, self.head_repo, self.branch
+
+    @property
+    def is_for_pull_request(self) -> bool:
+        return self.event in ("pull_request", "pull_request_target")
+
+    @property
+    def is_settled(self) -> bool:
+        """It ran, it ended, and we know how."""
+        return self.conclusion is not None and self.conclusion not in NEVER_RAN and self.cause != Cause.UNREAD
+
+    @property
+    def was_replaced(self) -> bool:
+        return self.cause == Cause.CONCURRENCY
+
+
+class History:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        selection: Selection,
+        coverage: Coverage,
+        labels: dict[tuple[str, int], str],
+    ) -> None:
+        self.db = db
+        self.repo = coverage.repo
+        self.selection = selection.only(self.repo.name)
+        self.as_of = min(selection.until, self.repo.synced_at or selection.until)
+        self._labels = labels
+        self.attempts = self.load(self.selection.where, self.selection.params)
+
+    def load(self, where: str, params: dict[str, object]) -> list[Attempt]:
+        """In order of starting."""
+        query = f"""
+            SELECT run_id, attempt, workflow_id, event, branch, head_repo, head_sha,
+                strftime('%s', started_at) + 0, strftime('%s', ended_at) + 0,
+                status, conclusion, cause, concurrency_group, replaced_by, run_seconds
+            FROM attempt_outcomes WHERE {where} AND status NOT IN ('not_fetched', 'gone')
+        """
+        shared: dict[object, object] = {}  # most values repeat, and each copy would cost 60 bytes
+        attempts = [Attempt._make(map(shared.setdefault, row, row)) for row in self.db.execute(query, params)]
+        return sorted(attempts, key=lambda attempt: (attempt.started_at, attempt.run_id))
+
+    def workflow(self, workflow_id: int) -> str:
+        return self._labels[self.repo.name, workflow_id]
+
+    def url(self, attempt: Attempt) -> str:
+        return f"{self.repo.url}/actions/runs/{attempt.run_id}/attempts/{attempt.number}"
+
+    def is_on_default_branch(self, attempt: Attempt) -> bool:
+        return attempt.branch == self.repo.default_branch and attempt.head_repo == self.repo.name
+
+    @cached_property
+    def by_workflow(self) -> dict[int, list[Attempt]]:
+        grouped = defaultdict(list)
+        for attempt in self.attempts:
+            grouped[attempt.workflow_id].append(attempt)
+        return dict(grouped)
+
+    def successor(self, attempt: Attempt) -> Attempt | None:
+        if attempt.replaced_by is None:
+            return None
+        if attempt.replaced_by not in self._by_run:  # outside the period or the filters
+            self._by_run[attempt.replaced_by] = next(iter(self.load("run_id = :id", {"id": attempt.replaced_by})), None)
+        return self._by_run[attempt.replaced_by]
+
+    def newer_commit(self, attempt: Attempt) -> Attempt | None:
+        """The first run of another commit that arrived in its lane, on the same event, before it ended."""
+        arrivals = started_between(self._first_attempts[attempt.lane], attempt.started_at, _end(attempt))
+        return next(
+            (
+                other
+                for other in arrivals
+                if other.run_id != attempt.run_id
+                and other.head_sha != attempt.head_sha
+                and other.event == attempt.event
+            ),
+            None,
+        )
+
+    @cached_property
+    def _by_run(self) -> dict[int, Attempt | None]:
+        return {attempt.run_id: attempt for attempt in self.attempts}
+
+    @cached_property
+    def _first_attempts(self) -> dict[Lane, list[Attempt]]:
+        lanes = defaultdict(list)
+        for attempt in self.attempts:
+            if attempt.number == 1:
+                lanes[attempt.lane].append(attempt)
+        return lanes
+
+
+def started_between(in_order: list[Attempt], first: int, last: int) -> Iterable[Attempt]:
+    low = bisect_left(in_order, first, key=_start)
+    return map(in_order.__getitem__, range(low, bisect_right(in_order, last, key=_start)))
+
+
+def _start(attempt: Attempt) -> int:
+    return attempt.started_at
+
+
+def _end(attempt: Attempt) -> int:
+    """A cancel can be stamped a little before the arrival that caused it."""
+    return (attempt.ended_at or attempt.started_at) + SECONDS_AFTER * attempt.was_replaced

@@ -1,0 +1,52 @@
+"""Tells routine concurrency cancels from those that lost a result someone wanted."""
+
+import re
+from enum import StrEnum
+
+from ci_history.queries.history import Attempt, History
+
+
+class Replacement(StrEnum):
+    ROUTINE = "routine"  # by a newer commit on the same pull request or side branch
+    DEFAULT_BRANCH = "default_branch"  # by a newer commit there: this one goes untested
+    SAME_COMMIT = "same_commit"
+    OTHER_RUN = "other_run"  # of another workflow, event, branch or pull request
+    UNCLEAR = "unclear"
+
+
+def classify(history: History, victim: Attempt) -> Replacement:
+    successor = history.successor(victim)
+    if successor and successor.workflow_id == victim.workflow_id and successor.head_sha == victim.head_sha:
+        return Replacement.SAME_COMMIT
+    if outsider(history, victim):
+        return Replacement.OTHER_RUN
+    newer_in_lane = successor and successor.lane == victim.lane and successor.run_id > victim.run_id
+    if not newer_in_lane and not history.newer_commit(victim):
+        return Replacement.UNCLEAR
+    on_trunk = history.is_on_default_branch(victim) and not victim.is_for_pull_request
+    return Replacement.DEFAULT_BRANCH if on_trunk else Replacement.ROUTINE
+
+
+def outsider(history: History, victim: Attempt) -> Attempt | None:
+    """The successor, if it is of another lane or event and the evidence is more than a coincidence of timing."""
+    successor = history.successor(victim)
+    if successor is None or (successor.lane, successor.event) == (victim.lane, victim.event):
+        return None
+    if successor.lane == victim.lane:
+        return successor
+    if history.newer_commit(victim):  # a likelier cause, and the cancel was merely slow
+        return None
+    group = (victim.concurrency_group or "").lower()
+    if successor.workflow_id != victim.workflow_id:
+        own, other = (history.workflow(run.workflow_id).lower() for run in (victim, successor))
+        if _names(group, own) and not _names(group, other):
+            return None
+    if successor.branch != victim.branch:
+        own_branch = (victim.branch or "").lower() if victim.branch != history.repo.default_branch else ""
+        if "refs/pull/" in group or _names(group, own_branch):  # no other branch can join such a group
+            return None
+    return successor
+
+
+def _names(group: str, name: str) -> bool:
+    return bool(name) and name in group and bool(re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", group))

@@ -1,0 +1,45 @@
+"""Gathers the figures of one report."""
+
+import sqlite3
+from dataclasses import dataclass
+
+from ci_history.queries import totals as counting
+from ci_history.queries.by import By
+from ci_history.queries.groups import Group, break_down
+from ci_history.queries.selection import Selection
+from ci_history.queries.totals import Totals
+from ci_history.queries.trend import Trend, trend_of
+
+
+@dataclass(frozen=True)
+class Figures:
+    selection: Selection
+    runs: int
+    totals: Totals
+    before: Totals | None  # None unless the period before is known as well as it ever will be
+    hidden_timeouts: int
+    trend: Trend
+    by: By | None
+    groups: list[Group]
+    days: list[Group]
+
+
+def gather(db: sqlite3.Connection, selection: Selection, by: By | None = None, *, days: bool = False) -> Figures:
+    totals = counting.count_attempts(db, selection)
+    counting.add_jobs(db, selection, totals)
+    return Figures(
+        selection=selection,
+        runs=counting.count_runs(db, selection),
+        totals=totals,
+        before=_period_before(db, selection),
+        hidden_timeouts=counting.count_hidden_timeouts(db, selection),
+        trend=trend_of(db, selection, totals.coverage),
+        by=by,
+        groups=break_down(db, selection, by, totals.coverage) if by else [],
+        days=break_down(db, selection, By.DAY, totals.coverage) if days else [],
+    )
+
+
+def _period_before(db: sqlite3.Connection, selection: Selection) -> Totals | None:
+    before = counting.count_attempts(db, selection.period_before())
+    return None if before.awaits_sync or any(one.lost_before for one in before.coverage) else before

@@ -1,0 +1,38 @@
+"""Runs a user's own query, which cannot write anywhere."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from ci_history.errors import UsageError
+from ci_history.store.database import connect
+
+_READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
+_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "integrity_check", "quick_check"}
+
+
+@contextmanager
+def run_query(path: Path, query: str) -> Iterator[tuple[list[str], sqlite3.Cursor]]:
+    """Gives the columns' names, and the rows as they come."""
+    with closing(connect(path, "ro")) as db:
+        for function in ("json_each('[]')", "json_tree('[]')", "pragma_table_info('coverage')"):
+            db.execute(f"SELECT 1 FROM {function} LIMIT 0")  # on first use, each counts as a change of schema
+        db.set_authorizer(_reads_only)  # a read-only file alone would still allow ATTACH and VACUUM INTO
+        db.set_progress_handler(lambda: False, 100_000)  # lets Ctrl-C through
+        try:
+            rows = db.execute(query)
+            if rows.description is None:
+                raise UsageError(f"'{query}' is not a query")
+            yield [column[0] for column in rows.description], rows
+        except sqlite3.Error as problem:
+            code = getattr(problem, "sqlite_errorcode", None)
+            if code == sqlite3.SQLITE_INTERRUPT:
+                raise KeyboardInterrupt from None
+            denied = code in (sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY)
+            raise UsageError(f"'{query[:200]}': {'cihist sql only reads' if denied else problem}") from None
+
+
+def _reads_only(action: int, name: str | None, *_: object) -> int:
+    allowed = action in _READS or (action == sqlite3.SQLITE_PRAGMA and (name or "").lower() in _PRAGMAS)
+    return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
