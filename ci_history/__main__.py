@@ -1,0 +1,3 @@
+from ci_history.cli.main import main
+
+main()

@@ -1,0 +1,73 @@
+"""The `cihist` command, and the one place where an error becomes a message."""
+
+import io
+import sqlite3
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from ci_history import __version__
+from ci_history.cli import check, demo, explain, forget, report, sql, status, sync
+from ci_history.cli.console import complain, storage_problem
+from ci_history.errors import CihistError, Exit
+
+app = typer.Typer(
+    help="Tells GitHub Actions runs cancelled by a concurrency group from runs that timed out.",
+    epilog="Start with [bold]cihist demo[/], or [bold]cihist report --repo OWNER/NAME[/].",
+    context_settings={"help_option_names": ["--help", "-h"]},
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    report.report,
+    explain.explain,
+    check.check,
+    sync.sync,
+    status.status,
+    forget.forget,
+    sql.sql,
+    demo.demo,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"cihist {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
+) -> None:
+    """Holds the options that come before a command."""
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    try:
+        code = app(arguments, prog_name="cihist", standalone_mode=False, windows_expand_args=False)
+        sys.stdout.flush()
+    except typer.TyperException as mistake:
+        if message := mistake.format_message():
+            complain(message)
+        return mistake.exit_code
+    except CihistError as problem:
+        complain(str(problem))
+        return problem.exit_code
+    except BrokenPipeError:  # the reader, `head` perhaps, has seen enough
+        sys.stdout = io.StringIO()
+        return Exit.ERROR
+    except (sqlite3.Error, OSError) as problem:
+        complain(storage_problem(problem))
+        return Exit.ERROR
+    return int(code or Exit.DONE)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.exit(run())

@@ -1,0 +1,91 @@
+"""Repositories, owners and runs as people type or paste them."""
+
+import re
+from dataclasses import dataclass
+
+from ci_history.errors import UsageError
+from ci_history.github.server import Server
+
+_OWNER = r"[A-Za-z0-9][\w-]{0,99}"
+_REPO = r"(?!\.{1,2}(?:$|~))[\w.-]{1,100}(?:~\d+)?"
+_ID = r"\d{1,18}"
+_URL = re.compile(
+    r"""
+    (?: [a-z+]+:// (?:[^/@]*@)? (?P<host>[^/:]+)(?::\d+)? /      # https://github.com/, ssh://git@github.com:22/
+      | [\w.-]+@ (?P<scp>[^/:]+) :/?                             # git@github.com:
+      | (?P<bare>[\w-]+(?:\.[\w-]+)+)(?::\d+)? /                 # github.com/; no owner has a dot
+    )? (?P<path>[^?#]*) .*
+    """,
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class RunRef:
+    id: int
+    repo: str | None = None
+    attempt: int = 1
+    host: str | None = None
+
+
+def parse_repo(typed: str, *, any_host: bool) -> str:
+    host, parts = _split(typed)
+    name = _repo_name(parts if host is None else parts[:2])
+    if name is None:
+        raise UsageError(f"--repo '{_quotable(typed)}' is not OWNER/NAME or a repository's URL")
+    check_host(host, typed, any_host=any_host)
+    return name
+
+
+def parse_owner(typed: str, *, any_host: bool) -> str:
+    host, parts = _split(typed)
+    if host and parts[0] == "orgs":
+        parts = parts[1:2]
+    if len(parts) != 1 or not re.fullmatch(_OWNER, parts[0].removeprefix("@"), re.ASCII):
+        raise UsageError(f"--org '{_quotable(typed)}' is not the name of an organisation or a user")
+    check_host(host, typed, any_host=any_host)
+    return parts[0].removeprefix("@")
+
+
+def parse_run(typed: str) -> RunRef:
+    if re.fullmatch(f"#?{_ID}", typed.strip(), re.ASCII):
+        return RunRef(int(typed.strip().lstrip("#")))
+    host, parts = _split(typed)
+    place = re.match(rf"actions/runs/({_ID})(?:/attempts/(\d{{1,4}}))?(?:/|$)", "/".join(parts[2:]).lower(), re.ASCII)
+    repo = _repo_name(parts[:2])
+    if not place or not repo:
+        raise UsageError(
+            f"'{_quotable(typed)}' is not a run's id or URL, like https://github.com/OWNER/NAME/actions/runs/123"
+        )
+    return RunRef(int(place[1]), repo, int(place[2] or 1), host)
+
+
+def check_host(host: str | None, typed: str, *, any_host: bool) -> None:
+    """A pasted URL never chooses the server, or it could send the token anywhere."""
+    if host and not any_host and host.removeprefix("www.").removeprefix("api.") not in ("github.com", "ssh.github.com"):
+        api_url = Server.parse(host).api_url if host.endswith(".ghe.com") else f"https://{host}/api/v3"
+        raise UsageError(f"'{_quotable(typed)}' is not on github.com; name its server with --api-url {api_url}")
+
+
+def _split(typed: str) -> tuple[str | None, list[str]]:
+    match = _URL.fullmatch(typed.strip().strip("<>\"'"))
+    assert match  # every part is optional
+    host = match["host"] or match["scp"] or match["bare"]
+    path = match["path"].strip("/")
+    if host:
+        path = (
+            re.sub(r"^(api/v3/)?repos/", "", path)
+            if host.lower().startswith("api.") or path.startswith("api/")
+            else path
+        )
+    return host and host.lower(), path.split("/")
+
+
+def _repo_name(parts: list[str]) -> str | None:
+    name = re.sub(r"(?i)\.git$", "", "/".join(parts))
+    return name if re.fullmatch(f"{_OWNER}/{_REPO}", name, re.ASCII) else None
+
+
+def _quotable(typed: str) -> str:
+    """A git URL may carry a token."""
+    return re.sub(r"(?<=://)[^/]*@", "", typed)

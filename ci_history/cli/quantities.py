@@ -1,0 +1,85 @@
+"""Times, lengths of time and rates as people type them."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from ci_history.errors import UsageError
+from ci_history.times import DAY, HOUR, MINUTE, WEEK, Moment
+
+_UNITS = {
+    name: seconds
+    for seconds, names in {
+        1: "s sec secs second seconds",
+        MINUTE: "m min mins minute minutes",
+        HOUR: "h hr hrs hour hours",
+        DAY: "d day days",
+        WEEK: "w wk wks week weeks",
+        30 * DAY: "mo month months",
+        365 * DAY: "y yr yrs year years",
+    }.items()
+    for name in names.split()
+}
+_AMOUNT = r"(\d{1,9}(?:\.\d+)?)\s*([a-z]+)\s*"
+_DATE_FORMATS = (
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%d %b %Y",
+    "%d %B %Y",
+    "%b %d %Y",
+    "%B %d %Y",
+    "%d-%b-%Y",
+)
+_YEARS = range(1970, 3000)
+
+
+def parse_duration(option: str, typed: str) -> int:
+    seconds = _seconds(typed)
+    if not seconds:
+        raise UsageError(f"{option} '{typed}' is not a length of time like 15m, 6h or 2d")
+    return seconds
+
+
+def parse_moment(option: str, typed: str) -> Moment:
+    text = " ".join(typed.split())
+    age = 0 if text.lower() == "now" else _seconds(text.lower().removesuffix(" ago"))
+    if age is not None:
+        return Moment(age, is_age=True)
+    moment = _datetime(text)
+    if moment and moment.year in _YEARS:
+        return Moment(int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()))
+    if re.match(r"\d\d?[/.-]\d\d?[/.-]\d{2,4}\b", text):
+        raise UsageError(f"{option} '{typed}' could be day first or month first; write it as YYYY-MM-DD")
+    raise UsageError(
+        f"{option} '{typed}' is not an age like 7d, 24h or 2w, or a time like 2026-03-04 or 2026-03-04T12:00Z"
+    )
+
+
+def parse_rate(option: str, typed: str) -> float:
+    match = re.fullmatch(r"(\d*[.,]?\d+)\s*(%?)", typed.strip(), re.ASCII)
+    number = float(match[1].replace(",", ".")) if match else None
+    if not match or number is None or number > 100:
+        raise UsageError(f"{option} '{typed}' is not a percentage from 0% to 100%")
+    if number and not match[2]:
+        raise UsageError(f"{option} '{typed}' could be a fraction or a percentage; write it with %, like 2%")
+    return number / 100
+
+
+def _seconds(typed: str) -> int | None:
+    text = typed.strip().lower()
+    if not re.fullmatch(f"(?:{_AMOUNT})+", text, re.ASCII):
+        return None
+    amounts = re.findall(_AMOUNT, text)
+    if not all(unit in _UNITS for _, unit in amounts):
+        return None
+    return min(round(sum(float(number) * _UNITS[unit] for number, unit in amounts)), 100 * 365 * DAY)
+
+
+def _datetime(text: str) -> datetime | None:
+    with suppress(ValueError):
+        return datetime.fromisoformat(re.sub(r" ?(UTC|GMT)$", "Z", text.upper()))
+    for layout in (day + time for day in _DATE_FORMATS for time in ("", " %H:%M", " %H:%M:%S")):
+        with suppress(ValueError):
+            return datetime.strptime(text.replace(",", ""), layout).replace(tzinfo=UTC)
+    return None

@@ -1,0 +1,72 @@
+"""A sync as cron runs it, or as a service that stays up."""
+
+import signal
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from ci_history.cli.console import complain, storage_problem, tell_a_terminal
+from ci_history.cli.fetching import run_sync
+from ci_history.cli.options import Place
+from ci_history.clock import Clock
+from ci_history.errors import CihistError, Exit
+from ci_history.github.allowance import Limits
+from ci_history.store import database, servers
+from ci_history.store.lock import Busy
+from ci_history.sync.loop import Outcome
+from ci_history.sync.targets import Order
+from ci_history.words import count
+
+
+def sync_once(place: Place, order: Order, limits: Limits) -> int:
+    return _round(place, order, limits).exit_code
+
+
+def sync_every(place: Place, order: Order, limits: Limits, interval: int) -> int:
+    """A mistake in the set-up ends it at once. Later, nothing does but Ctrl-C or SIGTERM."""
+    clock = Clock()
+    previous_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt), _readable_by_others(place):
+            began = clock.monotonic()
+            if _round(place, order, limits).token_refused:
+                return Exit.ERROR
+            while True:
+                clock.sleep(max(0, began + interval - clock.monotonic()))
+                began = clock.monotonic()
+                try:
+                    _round(place, order, limits)
+                except CihistError as problem:
+                    complain(str(problem))
+                except (sqlite3.Error, OSError) as problem:
+                    complain(storage_problem(problem))
+    finally:
+        signal.signal(signal.SIGTERM, previous_handler)
+    return Exit.DONE
+
+
+def _round(place: Place, order: Order, limits: Limits) -> Outcome:
+    try:
+        outcome = run_sync(place, order, limits)
+    except Busy as busy:
+        tell_a_terminal(f"Nothing done: {busy}.")
+        return Outcome(unfinished=True)
+    if outcome.exit_code == Exit.DONE and outcome.repositories:
+        synced = count(outcome.repositories, "repository", "repositories")
+        tell_a_terminal(f"Synced {synced} with {count(outcome.requests, 'request')}.")
+    elif outcome.exit_code == Exit.DONE:
+        tell_a_terminal("No repository is followed; name one with --repo OWNER/NAME.")
+    return outcome
+
+
+@contextmanager
+def _readable_by_others(place: Place) -> Iterator[None]:
+    """Keeps SQLite's -wal and -shm files in place, since a reader on a read-only mount cannot make them.
+
+    The last connection to close removes them, unless it is read-only, as this one is.
+    """
+    with database.open_database(place.path, create=True) as db:
+        servers.refuse_another(db, place.server)
+    with closing(database.connect(place.path, "ro")) as holder:
+        holder.execute("SELECT count(*) FROM sqlite_master").fetchall()
+        yield

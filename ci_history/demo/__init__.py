@@ -1,0 +1,1 @@
+"""A small simulated GitHub, behind an httpx transport. The demo, the tests and the benchmark use it."""

@@ -1,0 +1,68 @@
+"""Simulated runs. Each holds its whole life; `payloads` shows it as of a moment."""
+
+from dataclasses import dataclass, field
+from itertools import count
+
+_ids = count(20_000_000_001)
+
+
+def new_id() -> int:
+    return next(_ids)
+
+
+@dataclass(slots=True)
+class Job:
+    name: str
+    starts_at: int
+    seconds: int
+    conclusion: str = "success"
+    errors: tuple[str, ...] = ()  # its annotations of level failure
+    warnings: tuple[str, ...] = ()
+    runner: str = "ubuntu-latest"
+    gets_runner: bool = True
+    steps: tuple[tuple[str, int], ...] = ()  # names, and the seconds that each takes if the job lasts
+    id: int = field(default_factory=new_id)
+
+    @property
+    def ends_at(self) -> int:
+        return self.starts_at + self.seconds
+
+
+@dataclass(slots=True)
+class Attempt:
+    starts_at: int
+    ends_at: int
+    conclusion: str
+    jobs: list[Job] = field(default_factory=list)
+    status_until_then: str = "in_progress"
+
+    @classmethod
+    def of(cls, starts_at: int, jobs: list[Job]) -> "Attempt":
+        conclusions = {job.conclusion for job in jobs}
+        conclusion = next((worst for worst in ("cancelled", "failure") if worst in conclusions), "success")
+        return cls(starts_at, max(job.ends_at for job in jobs) + 1, conclusion, jobs)
+
+
+@dataclass(slots=True)
+class Run:
+    workflow: str
+    attempts: list[Attempt]
+    event: str = "pull_request"
+    branch: str = "topic"
+    sha: str = field(default_factory=lambda: f"{new_id():x}"[::-1].ljust(40, "0"))
+    fork: str | None = None  # its owner
+    title: str = "A change"
+    id: int = field(default_factory=new_id)
+
+    @property
+    def created_at(self) -> int:
+        return self.attempts[0].starts_at
+
+
+@dataclass(slots=True)
+class Repository:
+    name: str
+    runs: list[Run]
+    default_branch: str = "main"
+    archived: bool = False
+    id: int = field(default_factory=new_id)

@@ -1,0 +1,1 @@
+"""Figures become an outline of words and tables, which each format then writes in its own way."""

@@ -1,0 +1,38 @@
+"""The parts of an outline. All their text is plain: escaping is each writer's job."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    tone: Literal["plain", "headline", "heading", "notice", "quiet"] = "plain"
+    indent: int = 0
+    url: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]
+    rows: list[list[str]]
+    numeric: Sequence[int]  # the columns to align right
+    urls: list[str] | None = None  # one for each row
+
+
+@dataclass(frozen=True)
+class Card:
+    """A finding."""
+
+    number: int
+    title: str
+    label: str
+    paragraphs: list[str]
+    yaml: str | None
+    caveat: str | None
+    url: str
+
+
+Block = Line | Table | Card
+Outline = list[list[Block]]  # sections, which are set apart

@@ -1,0 +1,127 @@
+"""The words of `cihist explain`, and its JSON."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from ci_history.causes.vocabulary import TIMEOUTS, Basis, Cause
+from ci_history.queries.explanation import AttemptStory, Explanation, JobStory, RunSummary
+from ci_history.render.blocks import Block, Line, Outline
+from ci_history.words import count, date, duration
+
+MOST_LISTED = 10  # jobs that each stopped on their own
+MOST_NAMED = 3  # jobs that were cancelled together
+
+_TOGETHER = (Cause.CONCURRENCY, Cause.MANUAL, Cause.FAIL_FAST, Cause.UNKNOWN, Cause.UNREAD)
+_SENTENCES: dict[str | None, str] = {
+    Cause.CONCURRENCY: "cancelled by its concurrency group",
+    Cause.JOB_TIMEOUT: "timed out: a job reached its timeout-minutes",
+    Cause.STEP_TIMEOUT: "timed out: a step reached its own limit",
+    Cause.FAIL_FAST: "cancelled because another leg of its matrix failed",
+    Cause.MANUAL: "cancelled by a person or a bot",
+    Cause.NO_RUNNER: "stopped because no runner took a job",
+    Cause.RUNNER_LOST: "stopped because a runner went away",
+    Cause.BLOCKED: "GitHub refused to start a job",
+    Cause.PLATFORM: "stopped by an error of GitHub's own",
+    Cause.UNKNOWN: "cancelled, and none of GitHub's evidence says why",
+}
+_UNREAD = {
+    "pending": "its evidence is not fetched yet",
+    "forbidden": "the token may not read its annotations",
+    "gone": "GitHub has deleted its evidence",
+}
+_OUTCOMES = {
+    "success": "passed",
+    "failure": "failed, and nothing was cut short",
+    "not_fetched": "not fetched yet",
+    "gone": "GitHub deleted it before its outcome was fetched",
+}
+
+
+def outline(explanation: Explanation) -> Outline:
+    run = explanation.run
+    head = [
+        Line(f"{run.repo} · {run.workflow} · {run.title or f'run {run.run_id}'}", "headline"),
+        Line(f"{_origin(run)} · {date(run.created_at, with_time=True)} UTC", "quiet", url=run.url),
+    ]
+    return [list(head), *(_attempt(attempt) for attempt in explanation.attempts)]
+
+
+def explanation_json(explanation: Explanation) -> dict[str, Any]:
+    def fields(source: object, names: str) -> dict[str, Any]:
+        return {name: getattr(source, name) for name in names.split()}
+
+    job = "job_id job conclusion cause basis limit_seconds run_seconds message step failed_steps url"
+    attempts = [
+        fields(attempt, "attempt conclusion cause basis unread_reason message concurrency_group url")
+        | {"replaced_by": attempt.replaced_by and attempt.replaced_by.run_id}
+        | {"jobs": [fields(one, job) for one in attempt.jobs]}
+        for attempt in explanation.attempts
+    ]
+    return fields(explanation.run, "repo run_id workflow event branch head_sha url") | {"attempts": attempts}
+
+
+def _attempt(attempt: AttemptStory) -> list[Block]:
+    lines: list[Block] = [Line(f"Attempt {attempt.attempt}: {_sentence(attempt)}.", "heading")]
+    if attempt.message:
+        lines.append(Line(f"GitHub says: {attempt.message}", indent=2))
+    if successor := attempt.replaced_by:
+        who = f"run {successor.run_id} ({successor.workflow}, {_origin(successor)})"
+        lines.append(Line(f"Replaced by {who}, going by timing.", indent=2, url=successor.url))
+    elif attempt.cause == Cause.CONCURRENCY:
+        lines.append(Line("No single run can be named as the one that replaced it.", indent=2))
+    by_id = {job.job_id: job for job in attempt.jobs}
+    groups: dict[str | None, list[JobStory]] = defaultdict(list)
+    for job in attempt.jobs:
+        groups[by_id[job.cancelled_with or job.job_id].cause].append(job)
+    cancel_began = False
+    for cause, jobs in groups.items():  # in order of ending
+        cancel_began |= jobs[0].conclusion == "cancelled"
+        lines += _jobs(cause, jobs, before_cancel=attempt.conclusion == "cancelled" and not cancel_began)
+    for job in [job for job in attempt.jobs if job.failed_steps][:MOST_LISTED]:
+        steps = ", ".join(f'"{step}"' for step in job.failed_steps)
+        lines.append(Line(f"Before it stopped, {job.job} had already failed in {steps}.", indent=2))
+    return lines
+
+
+def _sentence(attempt: AttemptStory) -> str:
+    if attempt.cause == Cause.UNREAD:
+        return f"{attempt.conclusion}; the cause is unread, as {_UNREAD[attempt.unread_reason or 'pending']}"
+    if attempt.cause is None:
+        state = attempt.conclusion or attempt.status
+        return _OUTCOMES.get(state, state if attempt.conclusion else f"has not ended ({state})")
+    sentence = _SENTENCES[attempt.cause]
+    if attempt.basis == Basis.INFERRED:
+        return f"probably {sentence} while pending: inferred from timing, as no job started to carry a message"
+    return f'{sentence}. GitHub shows it as "{attempt.conclusion}"' if attempt.cause in TIMEOUTS else sentence
+
+
+def _jobs(cause: str | None, jobs: list[JobStory], *, before_cancel: bool) -> list[Block]:
+    what = "failed" + " before the cancel" * before_cancel if cause is None else cause.replace("_", " ")
+    if cause in _TOGETHER and len(jobs) > MOST_NAMED:
+        places = Counter(_place(job) for job in jobs).most_common()
+        where = ", ".join(f"{number} {place or 'between steps'}" for place, number in places[:MOST_NAMED])
+        unread = sum(job.cancelled_with is not None for job in jobs)
+        unsure = f" ({unread} unread, but cancelled with it)" if unread else ""
+        return [
+            Line(
+                f"{count(len(jobs), 'job')}, {what}{unsure}: {where}{', …' * (len(places) > MOST_NAMED)}",
+                indent=2,
+            )
+        ]
+    lines: list[Block] = [Line(f"{count(len(jobs), 'job')}, {what}:", indent=2)]
+    for job in jobs[:MOST_LISTED]:
+        facts = [f"after {duration(job.run_seconds)}"] if job.run_seconds else []
+        facts += [f"limit {duration(job.limit_seconds)}"] if job.limit_seconds else []
+        facts += filter(None, [_place(job), "inferred" * (job.basis == Basis.INFERRED)])
+        facts += ["unread, but cancelled with it"] if job.cancelled_with else []
+        lines.append(Line(f"{job.job}: {', '.join(facts)}" if facts else job.job, indent=4))
+    return lines + [Line(f"and {len(jobs) - MOST_LISTED} more", indent=4)] * (len(jobs) > MOST_LISTED)
+
+
+def _place(job: JobStory) -> str:
+    return f'in "{job.step}"' if job.step else "" if job.started else "never started"
+
+
+def _origin(run: RunSummary) -> str:
+    fork = f" of {run.head_repo or 'a deleted fork'}" if run.head_repo != run.repo else ""
+    return f"{run.event} on {run.branch or 'no branch'}{fork} at {(run.head_sha or '?')[:7]}"

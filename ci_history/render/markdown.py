@@ -1,0 +1,56 @@
+"""Writes an outline as GitHub's Markdown, for an issue or a job summary."""
+
+import re
+from typing import TextIO
+from urllib.parse import quote
+
+from ci_history.render.blocks import Block, Card, Line, Outline, Table
+from ci_history.render.text import visible, visible_lines
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]|^[#+=-]|(?<=^\d)[.)]")
+# No backslash stops GitHub from linking @people, #issues, :emoji: and bare addresses; a word joiner does.
+_AUTOLINK = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=//|[a-z_]+:)|(?<=\bwww)(?=\.)|(?<=\bGH)(?=-\d)", re.IGNORECASE)
+_TONES = {"plain": "{}", "headline": "**{}**", "heading": "### {}", "notice": "> {}", "quiet": "{}"}
+
+
+def write_markdown(outline: Outline, out: TextIO) -> None:
+    out.write("\n\n".join(_block(block) for section in outline for block in section) + "\n")
+
+
+def escape(text: str) -> str:
+    return _AUTOLINK.sub("&#8288;", _MARKUP.sub(r"\\\g<0>", visible(text).strip()))
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, Table):
+        return _table(block)
+    if isinstance(block, Card):
+        return _card(block)
+    return _line(block)
+
+
+def _line(line: Line) -> str:
+    return _TONES[line.tone].format(escape(line.text))
+
+
+def _link(text: str, url: str) -> str:
+    return f"[{escape(text)}]({quote(url, safe=':/')})"
+
+
+def _table(table: Table) -> str:
+    rule = ["--:" if column in table.numeric else "---" for column in range(len(table.columns))]
+    rows = [[escape(cell) for cell in row] for row in table.rows]
+    for row, plain, url in zip(rows, table.rows, table.urls or (), strict=False):
+        row[0] = _link(plain[0], url)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (map(escape, table.columns), rule, *rows))
+
+
+def _card(card: Card) -> str:
+    parts = [
+        f"#### {card.number}. {escape(card.title)}",
+        f"{escape(card.label)} · {_link('example', card.url)}",
+    ]
+    parts += map(escape, card.paragraphs)
+    parts += ["\n".join(["```yaml", *visible_lines(card.yaml), "```"])] if card.yaml else []
+    parts += [escape(card.caveat)] if card.caveat else []
+    return "\n\n".join(parts)

@@ -1,0 +1,165 @@
+"""The words of a report."""
+
+from ci_history.causes.vocabulary import TIMEOUTS, Cause
+from ci_history.findings.finding import Finding
+from ci_history.queries.by import By
+from ci_history.queries.replacements import Replacement
+from ci_history.render import notices, report_tables
+from ci_history.render.blocks import Block, Card, Line, Outline
+from ci_history.render.report import Report
+from ci_history.words import ago, count, percent, span
+
+TOP_FINDINGS = 3
+TOP_LIMITS = 8
+TOP_GROUPS = 20
+
+_LOSSES = {
+    Replacement.DEFAULT_BRANCH: "on the default branch",
+    Replacement.SAME_COMMIT: "to a second run of the same commit",
+    Replacement.OTHER_RUN: "to an unrelated run",
+}
+
+
+def outline(report: Report) -> Outline:
+    sections = [opening(report), causes(report), findings(report), groups(report), time_limits(report)]
+    return [section for section in sections if section]
+
+
+def opening(report: Report) -> list[Block]:
+    figures = report.figures
+    selection, totals = figures.selection, figures.totals
+    context = [report.subject, *(f"{name} {value}" for name, value in selection.filters.items())]
+    context.append(f"{span(selection.since, selection.until)} UTC")
+    context += [count(figures.runs, "run")] if totals.attempts else []
+    syncs = [one.repo.synced_at or 0 for one in totals.coverage]
+    context.append(f"synced {ago(min(syncs), report.now)}" if min(syncs, default=0) else "not synced")
+    warnings = notices.notices(selection, totals, report.now, report.sync_options)
+    return [
+        *(Line(warning, "notice") for warning in warnings),
+        *(Line(sentence, "headline") for sentence in _headline(report)),
+        Line(" · ".join(context), "quiet"),
+    ]
+
+
+def causes(report: Report) -> list[Block]:
+    if not report.figures.totals.attempts:
+        return []
+    return [report_tables.cause_table(report.figures), *(Line(note, "quiet") for note in _notes(report))]
+
+
+def findings(report: Report) -> list[Block]:
+    advice, totals = report.advice, report.figures.totals
+    active = [one for one in advice.findings if one.active]
+    shown = advice.findings if report.show_all else active[:TOP_FINDINGS]
+    if not (totals.attempts or shown):
+        return []
+    if active:
+        heading = "Needs attention"
+    else:
+        heading = (
+            "No findings in what is known." if advice.unjudged or not totals.complete else "Nothing needs attention."
+        )
+    unjudged = advice.unjudged if report.show_all else advice.unjudged[:TOP_FINDINGS]
+    hidden = {
+        "more active": len(active) - sum(one.active for one in shown),
+        "no longer active": 0 if report.show_all else len(advice.findings) - len(active),
+        "more not judged": len(advice.unjudged) - len(unjudged),
+    }
+    rest = ", ".join(f"{number} {what}" for what, number in hidden.items() if number)
+    footer = [f"--all shows {rest}."] * bool(rest) + [f"{advice.muted} muted by --ignore."] * bool(advice.muted)
+    return [
+        Line(heading, "heading"),
+        *(_card(number, one, report) for number, one in enumerate(shown, 1)),
+        *(Line(f"Not judged: {_in_repo(one.repo, report)}{one.reason}", "quiet") for one in unjudged),
+        *([Line(" ".join(footer), "quiet")] if footer else []),
+    ]
+
+
+def groups(report: Report) -> list[Block]:
+    figures, by = report.figures, report.figures.by
+    if by is None or not figures.groups:
+        return []
+    most = None if report.show_all or by in (By.DAY, By.WEEK) else TOP_GROUPS
+    table = report_tables.group_table(by, figures.groups, most, name_repos=len(figures.selection.repos) > 1)
+    partial = by.counts_jobs and not figures.totals.jobs_complete
+    note = [Line("Only the jobs fetched so far are counted, so these shares are too high.", "notice")] * partial
+    return [Line(f"By {by}", "heading"), *note, table]
+
+
+def time_limits(report: Report) -> list[Block]:
+    limits = report.advice.time_limits
+    if not limits:
+        return []
+    shown = limits if report.show_all else limits[:TOP_LIMITS]
+    table = report_tables.limits_table(shown, name_repos=len(report.figures.selection.repos) > 1)
+    more = [Line(f"--all shows {len(limits) - len(shown)} more.", "quiet")] if len(shown) < len(limits) else []
+    return [Line("Time limits", "heading"), table, *more]
+
+
+def _headline(report: Report) -> list[str]:
+    totals = report.figures.totals
+    if not totals.attempts:
+        if not totals.is_listed:
+            return ["Nothing to count: no ended run of this period has been fetched."]
+        idle = {"never ran": totals.not_run, "still running": totals.running}
+        why = "; ".join(f"{count(number, 'attempt')} {what}" for what, number in idle.items() if number)
+        matching = " that matches" if report.figures.selection.filters else ""
+        return [f"No run{matching} ran and ended in this period" + (f" ({why})." if why else ".")]
+    at_least = "at least " if totals.unread or totals.unfetched else ""
+    cancelled, timeouts = totals.causes[Cause.CONCURRENCY].attempts, totals.timeouts
+    lines = [
+        f"Concurrency cancelled {at_least}{cancelled:,} of {count(totals.attempts, 'attempt')}"
+        f" ({percent(totals.share(cancelled))}); {at_least}{timeouts:,} timed out ({percent(totals.share(timeouts))})."
+    ]
+    if timeouts:
+        jobs = sum(totals.causes[cause].jobs for cause in TIMEOUTS)
+        lower_bound = "" if totals.jobs_complete else "at least "
+        parts = [f"{lower_bound}{count(jobs, 'job')} hit a time limit".capitalize()]
+        if disguised := totals.timeouts_shown_as_cancelled:
+            parts.append(f'GitHub shows {count(disguised, "timed-out attempt")} as "cancelled"')
+        if hidden := report.figures.hidden_timeouts:
+            parts.append(f"A green re-run hides {hidden:,}")
+        lines.append(". ".join(parts) + ".")
+    return lines
+
+
+def _notes(report: Report) -> list[str]:
+    figures, replacements = report.figures, report.advice.replacements
+    totals, notes = figures.totals, []
+    if replacements:
+        parts = [f"{replacements[Replacement.ROUTINE]:,} routine (a newer commit on the pull request or branch)"]
+        if losses := [f"{replacements[kind]:,} {where}" for kind, where in _LOSSES.items() if replacements[kind]]:
+            parts.append(f"lost a result: {', '.join(losses)}")
+        if unclear := replacements[Replacement.UNCLEAR]:
+            parts.append(f"{unclear:,} unclear")
+        inferred = totals.causes[Cause.CONCURRENCY].inferred
+        by_timing = f" The cause of {inferred:,} is inferred from timing." if inferred else ""
+        notes.append(f"Concurrency: {'; '.join(parts)}.{by_timing}")
+    left_out = {"never ran": totals.not_run, "still running": totals.running}
+    if outside := ", ".join(f"{number:,} {what}" for what, number in left_out.items() if number):
+        notes.append(f"Attempts left out: {outside}.")
+    if totals.jobs_complete:
+        notes.append(f"All jobs together ran for {totals.seconds / 60:,.0f} min.")
+    elif totals.complete:
+        command = notices.sync_command(figures.selection, totals.coverage, report.sync_options)
+        notes.append(f"≥: some jobs are not read. For those that GitHub still has: {command}")
+    if figures.before is None:
+        notes.append("Before: the period of the same length before this one is not wholly fetched.")
+    return notes
+
+
+def _card(number: int, finding: Finding, report: Report) -> Card:
+    state = "last seen" if finding.active else "no longer active, last seen"
+    return Card(
+        number=number,
+        title=f"{_in_repo(finding.repo, report)}{finding.title}",
+        label=f"{finding.kind}, {state} {ago(finding.last_seen_at, report.now)}",
+        paragraphs=[finding.figures, finding.fix],
+        yaml=finding.yaml,
+        caveat=finding.caveat,
+        url=finding.url,
+    )
+
+
+def _in_repo(repo: str, report: Report) -> str:
+    return f"{repo}: " if len(report.figures.selection.repos) > 1 else ""
