@@ -14,20 +14,22 @@ def percent(share: float | None) -> str:
 
 
 def duration(seconds: float) -> str:
-    if seconds < 2 * MINUTE:
-        return "1 min" if seconds == MINUTE else f"{seconds:.0f} s"
+    """In minutes up to a day, as timeout-minutes is."""
+    if seconds < 2 * MINUTE and seconds != MINUTE:
+        return f"{seconds:.0f} s"
     if seconds < 20 * MINUTE:
         return f"{round(seconds / MINUTE, 1):g} min"
-    if seconds < 3 * HOUR:
-        return f"{seconds / MINUTE:.0f} min"
-    if seconds < 2 * DAY:
-        return f"{seconds / HOUR:.0f} h"
-    return f"{seconds / DAY:.0f} days"
+    return f"{seconds / MINUTE:,.0f} min" if seconds < DAY else roughly(int(seconds))
+
+
+def roughly(seconds: int) -> str:
+    if seconds < 2 * HOUR:
+        return f"{seconds // MINUTE} min"
+    return f"{seconds // HOUR} h" if seconds < 2 * DAY else f"{seconds // DAY} days"
 
 
 def ago(then: int, now: int) -> str:
-    minutes = (now - then) // MINUTE
-    return f"{duration(minutes * MINUTE)} ago" if minutes > 0 else "just now"
+    return f"{roughly(now - then)} ago" if now - then >= MINUTE else "just now"
 
 
 def date(seconds: int, *, with_time: bool = False) -> str:

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 import typer
 
+from ci_history import demo
 from ci_history.cli import scope
 from ci_history.cli.console import complain
 from ci_history.cli.options import Place
 from ci_history.clock import Clock
 from ci_history.errors import Exit, Paused, Unfinished, UsageError
 from ci_history.findings.advice import Mute, advise
+from ci_history.github.server import Server
 from ci_history.queries.by import By
 from ci_history.queries.report import gather
 from ci_history.queries.selection import Selection
@@ -19,7 +21,7 @@ from ci_history.render import data, notices, report_data, report_outline
 from ci_history.render.formats import ReportFormat
 from ci_history.render.markdown import write_markdown
 from ci_history.render.report import Report
-from ci_history.store import repositories
+from ci_history.store import repositories, servers
 from ci_history.store.database import open_database, transaction
 from ci_history.times import MINUTE, Moment
 
@@ -75,7 +77,8 @@ def print_report(
         now = scope.current_time(db)
         selection = scope.with_repos(db, selection_at(now), repos)
         figures = gather(db, selection, layout.by, days=layout.format is ReportFormat.HTML)
-        report = Report(figures, advise(db, selection, layout.mutes), now, layout.show_all, place.flags)
+        simulated = servers.stored(db) == Server(demo.API_URL)
+        report = Report(figures, advise(db, selection, layout.mutes), now, layout.show_all, place.flags, simulated)
     _write(report, layout.format)
     return report
 
@@ -93,7 +96,8 @@ def _write(report: Report, output_format: ReportFormat) -> None:
             data.write_json(report_data.report_json(report), sys.stdout)
         case ReportFormat.CSV:
             figures = report.figures
-            for notice in notices.notices(figures.selection, figures.totals, report.now, report.sync_options):
+            partial = notices.notices(figures.selection, figures.totals, report.now, report.sync_options)
+            for notice in filter(None, [*partial, notices.retention_notice(figures.totals)]):
                 complain(notice)
             data.write_csv(report_data.CSV_COLUMNS, report_data.report_rows(report), sys.stdout)
         case ReportFormat.MARKDOWN:

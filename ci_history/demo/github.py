@@ -17,7 +17,6 @@ from ci_history.demo.model import Repository, Run
 from ci_history.times import HOUR
 
 T = TypeVar("T")
-API_URL = "https://api.github.example"
 LISTING_CAP = 1000
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import httpx
 
 from ci_history.clock import Clock
-from ci_history.demo import shop
-from ci_history.demo.github import API_URL, SimulatedGitHub
+from ci_history.demo import API_URL, shop
+from ci_history.demo.github import SimulatedGitHub
 from ci_history.errors import CihistError
 from ci_history.github.allowance import Allowance, Limits
 from ci_history.github.client import Client

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ci_history.github.errors import OddReply
 from ci_history.times import DAY
@@ -207,11 +207,9 @@ def optional(json: Any, key: str, kind: type[T]) -> T | None:
     value: Any = json.get(key)
     if value is None:
         return None
-    wrong_kind = type(value) is not kind
-    if wrong_kind or (kind is int and abs(value) >= 2**63):
+    if type(value) is not kind or (isinstance(value, int) and abs(value) >= 2**63):
         raise OddReply(f"'{key}' is {repr(value)[:40]}")
-    checked: T = _storable(value) if kind is str and not value.isascii() else value
-    return checked
+    return cast(T, _storable(value) if isinstance(value, str) and not value.isascii() else value)
 
 
 def _storable(text: str) -> str:

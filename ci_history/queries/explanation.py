@@ -2,6 +2,7 @@
 
 import sqlite3
 from dataclasses import dataclass
+from itertools import takewhile
 
 from ci_history.causes.jobs import Siblings
 from ci_history.causes.vocabulary import Cause
@@ -119,14 +120,15 @@ def _jobs(db: sqlite3.Connection, siblings: Siblings) -> list[JobStory]:
 
 
 def _steps(db: sqlite3.Connection, job_id: int, cause: str | None) -> tuple[str | None, list[str]]:
+    """The step that it stopped in, where the steps tell, and those that had failed before."""
     query = """
-        SELECT step, conclusion FROM step_outcomes WHERE job_id = ? AND started_at NOT NULL
+        SELECT step, conclusion = 'failure' FROM step_outcomes WHERE job_id = ? AND started_at NOT NULL
         AND coalesce(conclusion, '') NOT IN ('success', 'skipped') ORDER BY number
     """
-    failed: list[str] = []
-    for step, conclusion in db.execute(query, (job_id,)).fetchall():
-        if conclusion != "failure":
-            return step, failed
-        failed.append(step)
+    steps = db.execute(query, (job_id,)).fetchall()
+    failed = [step for step, _ in takewhile(lambda row: row[1], steps)]
+    interrupted = [step for step, has_failed in steps if not has_failed]
+    if interrupted:  # when a runner stops answering, GitHub marks many steps as cancelled
+        return interrupted[0] if len(interrupted) == 1 else None, failed
     was_cancelled = cause in (Cause.CONCURRENCY, Cause.MANUAL, Cause.FAIL_FAST)
     return (failed[0], []) if failed and not was_cancelled else (None, failed)

@@ -3,7 +3,7 @@
 import sqlite3
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -101,19 +101,17 @@ class History:
             self._by_run[attempt.replaced_by] = next(iter(self.load("run_id = :id", {"id": attempt.replaced_by})), None)
         return self._by_run[attempt.replaced_by]
 
+    def arrivals(self, attempt: Attempt) -> Iterator[Attempt]:
+        """The other runs that arrived in its lane before it ended."""
+        in_lane = started_between(self._first_attempts[attempt.lane], attempt.started_at, _end(attempt))
+        return (other for other in in_lane if other.run_id != attempt.run_id)
+
     def newer_commit(self, attempt: Attempt) -> Attempt | None:
-        """The first run of another commit that arrived in its lane, on the same event, before it ended."""
-        arrivals = started_between(self._first_attempts[attempt.lane], attempt.started_at, _end(attempt))
-        return next(
-            (
-                other
-                for other in arrivals
-                if other.run_id != attempt.run_id
-                and other.head_sha != attempt.head_sha
-                and other.event == attempt.event
-            ),
-            None,
-        )
+        """The first of those that is for another commit, on the same event."""
+        for other in self.arrivals(attempt):
+            if other.head_sha != attempt.head_sha and other.event == attempt.event:
+                return other
+        return None
 
     @cached_property
     def _by_run(self) -> dict[int, Attempt | None]:
@@ -128,7 +126,7 @@ class History:
         return lanes
 
 
-def started_between(in_order: list[Attempt], first: int, last: int) -> Iterable[Attempt]:
+def started_between(in_order: list[Attempt], first: int, last: int) -> Iterator[Attempt]:
     low = bisect_left(in_order, first, key=_start)
     return map(in_order.__getitem__, range(low, bisect_right(in_order, last, key=_start)))
 

@@ -22,7 +22,8 @@ def classify(history: History, victim: Attempt) -> Replacement:
         return Replacement.OTHER_RUN
     newer_in_lane = successor and successor.lane == victim.lane and successor.run_id > victim.run_id
     if not newer_in_lane and not history.newer_commit(victim):
-        return Replacement.UNCLEAR
+        repeated = not successor and any(other.head_sha == victim.head_sha for other in history.arrivals(victim))
+        return Replacement.SAME_COMMIT if repeated else Replacement.UNCLEAR
     on_trunk = history.is_on_default_branch(victim) and not victim.is_for_pull_request
     return Replacement.DEFAULT_BRANCH if on_trunk else Replacement.ROUTINE
 

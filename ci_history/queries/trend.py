@@ -4,12 +4,12 @@ import sqlite3
 from collections import Counter
 
 from ci_history.causes.vocabulary import Cause
-from ci_history.queries.coverage import Coverage, listed_in_all
+from ci_history.queries.coverage import Coverage
 from ci_history.queries.selection import RAN, Selection
 
 SLICES = 7
 
-Trend = dict[Cause, list[float | None]]  # None where nothing ran, or nothing was listed
+Trend = dict[Cause, list[float | None]]  # None where nothing ran, or some of it is not listed
 
 
 def trend_of(db: sqlite3.Connection, selection: Selection, coverage: list[Coverage]) -> Trend:
@@ -21,6 +21,6 @@ def trend_of(db: sqlite3.Connection, selection: Selection, coverage: list[Covera
     slices = [Counter[str | None]() for _ in range(SLICES)]
     for number, cause, count in db.execute(query, selection.params | {"start": selection.since, "length": length}):
         start = selection.since + number * length
-        if listed_in_all(coverage, start, start + length):
+        if not any(first < start + length and start < end for one in coverage for first, end in one.missing):
             slices[number][cause] = count
     return {cause: [one[cause] / one.total() if one else None for one in slices] for cause in Cause}

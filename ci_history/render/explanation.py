@@ -99,7 +99,7 @@ def _jobs(cause: str | None, jobs: list[JobStory], *, before_cancel: bool) -> li
     what = "failed" + " before the cancel" * before_cancel if cause is None else cause.replace("_", " ")
     if cause in _TOGETHER and len(jobs) > MOST_NAMED:
         places = Counter(_place(job) for job in jobs).most_common()
-        where = ", ".join(f"{number} {place or 'between steps'}" for place, number in places[:MOST_NAMED])
+        where = ", ".join(f"{number} {place or 'in no known step'}" for place, number in places[:MOST_NAMED])
         unread = sum(job.cancelled_with is not None for job in jobs)
         unsure = f" ({unread} unread, but cancelled with it)" if unread else ""
         return [

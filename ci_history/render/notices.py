@@ -3,6 +3,7 @@
 from ci_history.queries.coverage import Coverage
 from ci_history.queries.selection import Selection
 from ci_history.queries.totals import Totals
+from ci_history.sync.planning import RETENTION_SECONDS
 from ci_history.times import DAY, HOUR, utc
 from ci_history.words import ago, count, date, span
 
@@ -37,19 +38,26 @@ def notices(selection: Selection, totals: Totals, now: int, options: str) -> lis
         why = _UNREAD["gone" if status == "gone" else "pending"]
         lines.append(f"Not counted: {count(attempts, 'attempt')} of unknown outcome ({why}).")
     if behind or totals.awaits_sync:
-        lines.append(f"To go on: {sync_command(selection, totals.coverage, options)}")
-    if lost_before := max((one.lost_before or 0 for one in totals.coverage), default=0):
-        lines.append(
-            f"Runs from before {date(lost_before)} may be missing: by default GitHub deletes them after 90 days,"
-            " and cihist had not listed them by then."
-        )
+        lines.append(f"To go on: {sync_command(selection, totals.coverage, now, options)}")
     return lines
 
 
-def sync_command(selection: Selection, coverage: list[Coverage], options: str) -> str:
-    everything_followed = len(coverage) > 1 and all(one.repo.is_followed for one in coverage)
-    repos = "" if everything_followed else "".join(f" --repo {name}" for name in selection.repos)
-    return f"cihist sync{repos} --since {utc(selection.since):%Y-%m-%d}{options}"
+def retention_notice(totals: Totals) -> str | None:
+    lost_before = max((one.lost_before or 0 for one in totals.coverage), default=0)
+    if not lost_before:
+        return None
+    return (
+        f"Runs from before {date(lost_before)} may be missing: by default GitHub deletes them after 90 days,"
+        " and cihist had not listed them by then."
+    )
+
+
+def sync_command(selection: Selection, coverage: list[Coverage], now: int, options: str) -> str:
+    since = f" --since {utc(selection.since):%Y-%m-%d}"
+    if len(coverage) > 1 and all(one.repo.is_followed for one in coverage):
+        return f"cihist sync{since}{options}"
+    repos = "".join(f" --repo {name}" for name in selection.repos)
+    return f"cihist sync{repos}{since * (selection.since < now - RETENTION_SECONDS)}{options}"
 
 
 def _behind(coverage: Coverage, selection: Selection, now: int, subject: str) -> str:

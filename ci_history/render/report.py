@@ -13,6 +13,7 @@ class Report:
     now: int
     show_all: bool = False
     sync_options: str = ""  # what a suggested command needs in order to reach the same database
+    simulated: bool = False
 
     @property
     def subject(self) -> str:

@@ -10,13 +10,16 @@ from ci_history.render.report import Report
 from ci_history.words import ago, count, percent, span
 
 TOP_FINDINGS = 3
+TOP_UNJUDGED = 1
 TOP_LIMITS = 8
 TOP_GROUPS = 20
 
-_LOSSES = {
-    Replacement.DEFAULT_BRANCH: "on the default branch",
-    Replacement.SAME_COMMIT: "to a second run of the same commit",
-    Replacement.OTHER_RUN: "to an unrelated run",
+_REPLACEMENTS = {
+    Replacement.ROUTINE: "routine (a newer commit on the pull request or branch)",
+    Replacement.DEFAULT_BRANCH: "lost a result on the default branch",
+    Replacement.SAME_COMMIT: "lost a result to a second run of the same commit",
+    Replacement.OTHER_RUN: "lost a result to an unrelated run",
+    Replacement.UNCLEAR: "unclear",
 }
 
 
@@ -28,7 +31,8 @@ def outline(report: Report) -> Outline:
 def opening(report: Report) -> list[Block]:
     figures = report.figures
     selection, totals = figures.selection, figures.totals
-    context = [report.subject, *(f"{name} {value}" for name, value in selection.filters.items())]
+    context = [f"{report.subject} (simulated)" if report.simulated else report.subject]
+    context += [f"{name} {value}" for name, value in selection.filters.items()]
     context.append(f"{span(selection.since, selection.until)} UTC")
     context += [count(figures.runs, "run")] if totals.attempts else []
     syncs = [one.repo.synced_at or 0 for one in totals.coverage]
@@ -38,6 +42,7 @@ def opening(report: Report) -> list[Block]:
         *(Line(warning, "notice") for warning in warnings),
         *(Line(sentence, "headline") for sentence in _headline(report)),
         Line(" · ".join(context), "quiet"),
+        *([Line(retention, "notice")] if (retention := notices.retention_notice(totals)) else []),
     ]
 
 
@@ -59,7 +64,7 @@ def findings(report: Report) -> list[Block]:
         heading = (
             "No findings in what is known." if advice.unjudged or not totals.complete else "Nothing needs attention."
         )
-    unjudged = advice.unjudged if report.show_all else advice.unjudged[:TOP_FINDINGS]
+    unjudged = advice.unjudged if report.show_all else advice.unjudged[:TOP_UNJUDGED]
     hidden = {
         "more active": len(active) - sum(one.active for one in shown),
         "no longer active": 0 if report.show_all else len(advice.findings) - len(active),
@@ -91,7 +96,9 @@ def time_limits(report: Report) -> list[Block]:
     if not limits:
         return []
     shown = limits if report.show_all else limits[:TOP_LIMITS]
-    table = report_tables.limits_table(shown, name_repos=len(report.figures.selection.repos) > 1)
+    table = report_tables.limits_table(
+        shown, report.advice.findings, name_repos=len(report.figures.selection.repos) > 1
+    )
     more = [Line(f"--all shows {len(limits) - len(shown)} more.", "quiet")] if len(shown) < len(limits) else []
     return [Line("Time limits", "heading"), table, *more]
 
@@ -127,11 +134,7 @@ def _notes(report: Report) -> list[str]:
     figures, replacements = report.figures, report.advice.replacements
     totals, notes = figures.totals, []
     if replacements:
-        parts = [f"{replacements[Replacement.ROUTINE]:,} routine (a newer commit on the pull request or branch)"]
-        if losses := [f"{replacements[kind]:,} {where}" for kind, where in _LOSSES.items() if replacements[kind]]:
-            parts.append(f"lost a result: {', '.join(losses)}")
-        if unclear := replacements[Replacement.UNCLEAR]:
-            parts.append(f"{unclear:,} unclear")
+        parts = [f"{replacements[kind]:,} {what}" for kind, what in _REPLACEMENTS.items() if replacements[kind]]
         inferred = totals.causes[Cause.CONCURRENCY].inferred
         by_timing = f" The cause of {inferred:,} is inferred from timing." if inferred else ""
         notes.append(f"Concurrency: {'; '.join(parts)}.{by_timing}")
@@ -141,7 +144,7 @@ def _notes(report: Report) -> list[str]:
     if totals.jobs_complete:
         notes.append(f"All jobs together ran for {totals.seconds / 60:,.0f} min.")
     elif totals.complete:
-        command = notices.sync_command(figures.selection, totals.coverage, report.sync_options)
+        command = notices.sync_command(figures.selection, totals.coverage, report.now, report.sync_options)
         notes.append(f"≥: some jobs are not read. For those that GitHub still has: {command}")
     if figures.before is None:
         notes.append("Before: the period of the same length before this one is not wholly fetched.")

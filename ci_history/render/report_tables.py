@@ -3,6 +3,7 @@
 import math
 
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
+from ci_history.findings.finding import Finding
 from ci_history.queries.by import By
 from ci_history.queries.groups import Group
 from ci_history.queries.report import Figures
@@ -84,18 +85,20 @@ def group_table(by: By, groups: list[Group], most: int | None, *, name_repos: bo
     return Table(columns, [cells[:-1] for cells in rows], range(1, 7))
 
 
-def limits_table(limits: list[TimeLimit], *, name_repos: bool) -> Table:
-    rows = [
-        [
-            limit_label(one, name_repos=name_repos),
-            *("–" if time is None else duration(time) for time in [one.limit_seconds]),
-            f"{len(one.timeouts):,}",
-            f"{len(one.greens):,}",
-            *("–" if time is None else duration(time) for time in (one.median_seconds, one.p95_seconds)),
-            _DIAGNOSES[one.diagnosis],
-        ]
-        for one in limits
-    ]
+def limits_table(limits: list[TimeLimit], findings: list[Finding], *, name_repos: bool) -> Table:
+    over = {(one.repo, one.workflow, one.details.get("job")) for one in findings if not one.active}
+
+    def row(one: TimeLimit) -> list[str]:
+        is_over = one.cause is Cause.JOB_TIMEOUT and (one.repo, one.workflow, one.job) in over
+        limit, median, p95 = (
+            "–" if seconds is None else duration(seconds)
+            for seconds in (one.limit_seconds, one.median_seconds, one.p95_seconds)
+        )
+        counts = f"{len(one.timeouts):,}", f"{len(one.greens):,}"
+        verdict = "no longer" if is_over else _DIAGNOSES[one.diagnosis]
+        return [limit_label(one, name_repos=name_repos), limit, *counts, median, p95, verdict]
+
+    rows = [row(one) for one in limits]
     columns = ["Job", "Limit", "Timeouts", "Green", "Median", "p95", "Verdict"]
     return Table(columns, rows, range(1, 6), [one.url for one in limits])
 

@@ -78,6 +78,9 @@ def _table(table: Table, console: Console) -> list[Text]:
     lines = []
     for row in rows:
         cells = [_folded(cell, width, console) for cell, width in zip(row, widths, strict=True)]
+        if len(cells[0]) > 1:  # a long label reads better whole, above its figures
+            lines += [Text(line) for line in _folded(row[0], console.width, console)]
+            cells[0] = [""]
         for depth in range(max(map(len, cells))):
             parts = (padded(cell[depth] if depth < len(cell) else "", column) for column, cell in enumerate(cells))
             lines.append(Text(_GAP.join(parts).rstrip(), "bold" if row is rows[0] else ""))

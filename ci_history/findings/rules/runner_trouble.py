@@ -50,12 +50,13 @@ def find(case: Case) -> Iterator[Finding]:
         causes = Counter(one.cause for one in strikes)
         jobs = " and ".join(f"{count(number, 'job')} {_WHAT[cause]}" for cause, number in causes.most_common())
         job, times = Counter(one.job for one in strikes).most_common(1)[0]
+        mostly = f"; the job was {job} {times:,} times" if times > max(1, len(strikes) / 2) else ""
         yield Finding(
             kind=Kind.RUNNER_TROUBLE,
             repo=history.repo.name,
             workflow=None,
             title=f"Runners labelled {runner} let down {count(len({one.run_id for one in strikes}), 'run')}",
-            figures=f"{jobs}, on {len({one.at // DAY for one in strikes})} days; most often {job} ({times}).",
+            figures=f"{jobs}, on {len({one.at // DAY for one in strikes})} days{mostly}.",
             fix=" ".join(_FIXES[cause] for cause, _ in causes.most_common()),
             yaml=None,
             url=strikes[-1].url,

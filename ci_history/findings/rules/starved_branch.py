@@ -9,7 +9,7 @@ from ci_history.findings.finding import LOCK_CAVEAT, Case, Finding
 from ci_history.findings.kinds import Kind
 from ci_history.queries.history import Attempt
 from ci_history.times import HOUR
-from ci_history.words import duration
+from ci_history.words import roughly
 
 HARM = 3.0
 FEWEST_PUSHES = 10
@@ -43,7 +43,7 @@ def find(case: Case) -> Iterator[Finding]:
         elif streaks:
             longest, gap = max(streaks, key=lambda pair: pair[1])
             sightings = [one for streak, _ in streaks for one in streak]
-            figures = f"Concurrency cancelled {len(longest)} in a row, which left it {duration(gap)} without a verdict."
+            figures = f"Concurrency cancelled {len(longest)} in a row, which left it {roughly(gap)} without a verdict."
         else:
             continue
         workflow, state = history.workflow(workflow_id), activity_among(sightings, pushes, history.as_of)

@@ -8,7 +8,7 @@ from ci_history.findings.finding import Case, Finding, Unjudged
 from ci_history.findings.kinds import Kind
 from ci_history.queries.history import Attempt, History
 from ci_history.times import DAY, sql_time
-from ci_history.words import count, duration
+from ci_history.words import count, roughly
 
 HARM = 20.0
 WAITED_SECONDS = DAY
@@ -42,7 +42,7 @@ def find(case: Case) -> Iterator[Finding | Unjudged]:
                 kind=Kind.STUCK_GROUP,
                 repo=history.repo.name,
                 workflow=workflow,
-                title=f"{workflow} is stuck behind a run that has waited {duration(history.as_of - waiter.started_at)}",
+                title=f"{workflow} is stuck behind a run that has waited {roughly(history.as_of - waiter.started_at)}",
                 figures=f"Run {waiter.run_id} is {waiter.status}. {count(len(replaced), 'later run')} were replaced"
                 " behind it, and none has started a job.",
                 fix="Approve or cancel that run. If it waits for approval, take the lock only after that:",
