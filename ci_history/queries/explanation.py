@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from ci_history.causes.jobs import Siblings
 from ci_history.causes.vocabulary import Cause
+from ci_history.queries.selection import STEP_IS_TIMED
 from ci_history.store import backlog, verdicts
 from ci_history.store.backlog import Need
 
@@ -121,14 +122,14 @@ def _jobs(db: sqlite3.Connection, siblings: Siblings) -> list[JobStory]:
 
 def _steps(db: sqlite3.Connection, job_id: int, cause: str | None) -> tuple[str | None, list[str]]:
     """The step that it stopped in, where the steps tell, and those that had failed before."""
-    query = """
-        SELECT step, conclusion = 'failure' FROM step_outcomes WHERE job_id = ? AND started_at NOT NULL
+    query = f"""
+        SELECT step, conclusion = 'failure' FROM step_outcomes WHERE job_id = ? AND {STEP_IS_TIMED}
         AND coalesce(conclusion, '') NOT IN ('success', 'skipped') ORDER BY number
     """
     steps = db.execute(query, (job_id,)).fetchall()
     failed = [step for step, _ in takewhile(lambda row: row[1], steps)]
     interrupted = [step for step, has_failed in steps if not has_failed]
-    if interrupted:  # when a runner stops answering, GitHub marks many steps as cancelled
-        return interrupted[0] if len(interrupted) == 1 else None, failed
+    if interrupted:
+        return interrupted[0], failed
     was_cancelled = cause in (Cause.CONCURRENCY, Cause.MANUAL, Cause.FAIL_FAST)
     return (failed[0], []) if failed and not was_cancelled else (None, failed)

@@ -9,6 +9,8 @@ from ci_history.times import sql_time
 
 RAN = "conclusion NOT IN ('skipped', 'action_required')"  # and ended: NULL passes no comparison
 TIMED_OUT = "cause IN ('job_timeout', 'step_timeout')"
+# When a runner stops reporting, GitHub closes its steps without an end time; they tell nothing.
+STEP_IS_TIMED = "started_at NOT NULL AND (run_seconds NOT NULL OR conclusion IS NULL)"
 
 _WORKFLOW = """(
     workflow = :workflow COLLATE NOCASE

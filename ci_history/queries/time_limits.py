@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries.history import History
-from ci_history.queries.selection import TIMED_OUT
+from ci_history.queries.selection import STEP_IS_TIMED, TIMED_OUT
 
 ENOUGH_GREEN_RUNS = 10
 TIGHT_MEDIAN, TIGHT_P95 = 0.7, 0.8  # of the limit
@@ -161,9 +161,9 @@ def hung_step(history: History, limit: TimeLimit) -> Overrun | None:
 def _steps(history: History, jobs: list[Execution]) -> list[tuple[int, str, str | None, int]]:
     """A step that GitHub never marked as ended ran until its job did."""
     ends = {job.job_id: job.ended_at for job in jobs}
-    query = """
+    query = f"""
         SELECT job_id, step, conclusion, run_seconds, strftime('%s', started_at) + 0 FROM step_outcomes
-        WHERE job_id IN (SELECT value FROM json_each(?)) AND started_at NOT NULL
+        WHERE job_id IN (SELECT value FROM json_each(?)) AND {STEP_IS_TIMED}
     """
     return [
         (job_id, step, conclusion, ends[job_id] - started_at if seconds is None else seconds)

@@ -1,0 +1,46 @@
+import os
+
+import pytest
+import respx
+from hypothesis import settings
+
+from ci_history.clock import Clock
+from ci_history.demo import API_URL
+from tests.site import TOKEN, FakeTime, Site
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _bare_environment(monkeypatch, tmp_path):
+    for name in list(os.environ):
+        if name.upper().startswith(("GH_", "GITHUB_", "CIHIST_", "XDG_", "SSL_")) or "PROXY" in name.upper():
+            monkeypatch.delenv(name)
+    for name in ("FORCE_COLOR", "TTY_COMPATIBLE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("COLUMNS", "200")
+
+
+@pytest.fixture
+def time(monkeypatch):
+    """Every Clock reads this, and sleeping only moves it on."""
+    fake = FakeTime()
+    monkeypatch.setattr(Clock, "now", lambda self: fake.now + fake.local_error)
+    monkeypatch.setattr(Clock, "monotonic", lambda self: fake.elapsed)
+    monkeypatch.setattr(Clock, "sleep", lambda self, seconds: fake.sleep(seconds))
+    return fake
+
+
+@pytest.fixture
+def site(time, monkeypatch, tmp_path, capsys):
+    """The command line, a database, and a simulated GitHub that answers every request."""
+    site = Site(time, tmp_path / "history.db", capsys)
+    monkeypatch.setenv("CIHIST_DB", str(site.db))
+    monkeypatch.setenv("GITHUB_API_URL", API_URL)
+    monkeypatch.setenv("GH_TOKEN", TOKEN)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))  # no `gh` but a test's own
+    with respx.mock(assert_all_called=False) as router:
+        router.route().mock(side_effect=site.answer)
+        yield site

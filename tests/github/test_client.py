@@ -1,0 +1,188 @@
+import gzip
+
+import httpx
+import pytest
+import respx
+
+from ci_history.clock import Clock
+from ci_history.errors import Paused, UsageError
+from ci_history.github import replies
+from ci_history.github.allowance import Allowance, Limits
+from ci_history.github.client import Client
+from ci_history.github.credentials import Token
+from ci_history.github.errors import Forbidden, NotFound, OddReply, Outage, RequestFailed
+from ci_history.github.server import Server
+from ci_history.github.values import Validator
+from tests.site import TOKEN, refusal
+
+BASE = "https://ghe.example/api/v3"
+SECONDARY = "You have exceeded a secondary rate limit."
+
+
+def ok():
+    return httpx.Response(200, json={"fine": True})
+
+
+@pytest.fixture
+def router(time):
+    with respx.mock(assert_all_called=False) as router:
+        router.get(f"{BASE}/rate_limit", name="probe").respond(404)
+        yield router
+
+
+def client(token=TOKEN, paced=False, **limits):
+    return Client(Server(BASE), Token(token), Allowance(Limits(**limits), Clock(), paced=paced))
+
+
+def test_it_sends_githubs_headers_under_the_path_prefix(router):
+    route = router.get(f"{BASE}/x").mock(ok())
+    assert client().get("/x").json == {"fine": True}
+    sent = route.calls.last.request.headers
+    assert (sent["authorization"], sent["x-github-api-version"]) == (f"Bearer {TOKEN}", "2022-11-28")
+    assert sent["user-agent"].startswith("cihist/")
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        refusal(500),
+        httpx.Response(502, text="<html>"),
+        httpx.Response(200, text='{"jobs": ['),
+        httpx.ReadTimeout("slow"),
+        httpx.RemoteProtocolError("cut off"),
+    ],
+)
+def test_a_passing_failure_is_retried(router, time, failure):
+    router.get(f"{BASE}/x").mock(side_effect=[failure, ok()])
+    assert client().get("/x").json == {"fine": True}
+    assert len(time.sleeps) == 1
+
+
+@pytest.mark.parametrize(("status", "error"), [(404, NotFound), (410, NotFound), (451, Forbidden), (422, OddReply)])
+def test_a_refusal_is_not_retried(router, status, error):
+    route = router.get(f"{BASE}/x").mock(refusal(status))
+    with pytest.raises(error):
+        client().get("/x")
+    assert route.call_count == 1
+
+
+@pytest.mark.parametrize("status", [403, 429])
+def test_retry_after_is_obeyed(router, time, status):
+    router.get(f"{BASE}/x").mock(side_effect=[refusal(status, SECONDARY, retry_after="7"), ok()])
+    client().get("/x")
+    assert time.sleeps == [7]
+
+
+@pytest.mark.parametrize(("wait", "sleeps"), [(False, [60, 120]), (True, [60, 120, 240, 480, 960])])
+def test_a_secondary_limit_without_retry_after_waits_longer_each_time_then_pauses(router, time, wait, sleeps):
+    router.get(f"{BASE}/x").mock(refusal(403, SECONDARY))
+    with pytest.raises(Paused):
+        client(wait=wait).get("/x")
+    assert time.sleeps == sleeps
+
+
+def test_no_wait_outlasts_the_deadline(router, time):
+    router.get(f"{BASE}/x").mock(refusal(429, SECONDARY, retry_after="90"))
+    with pytest.raises(Paused):
+        client(max_seconds=60).get("/x")
+    assert time.sleeps == []
+
+
+def test_one_failing_request_is_not_an_outage(router):
+    route = router.get(f"{BASE}/x").mock(refusal(500, "Server Error"))
+    with pytest.raises(RequestFailed, match="Server Error"):
+        client().get("/x")
+    assert route.call_count == 5
+
+
+@pytest.mark.parametrize("only_the_probe_answers", [False, True])
+def test_a_server_that_hangs_is_given_up_within_two_minutes(router, time, only_the_probe_answers):
+    def hang(request):
+        time.advance(15)
+        raise httpx.ReadTimeout("slow")
+
+    router.get(f"{BASE}/x").mock(side_effect=hang)
+    if not only_the_probe_answers:
+        router["probe"].mock(side_effect=hang)
+    github, outcomes = client(), []
+    while Outage not in outcomes:
+        with pytest.raises((RequestFailed, Outage)) as raised:
+            github.get("/x")
+        outcomes.append(raised.type)
+    assert time.elapsed < 120
+
+
+def test_the_pace_stays_under_900_a_minute(time):
+    allowance, moments = Allowance(Limits(), Clock(), paced=True), []
+    for _ in range(2000):
+        allowance.admit()
+        moments.append(time.elapsed)
+        time.advance(0.01)
+    assert min(late - early for early, late in zip(moments, moments[900:], strict=False)) >= 60
+
+
+@pytest.mark.parametrize(("token", "charged"), [(TOKEN, 0), (None, 1)])
+def test_a_304_is_free_only_with_a_token_and_remembers_its_next_page(router, token, charged):
+    router.get(f"{BASE}/x", headers={"if-none-match": '"a"'}).respond(304)
+    github = client(token)
+    reply = github.get("/x", known=Validator('"a"', has_next=True))
+    assert (reply.unchanged, reply.has_next, github.allowance.charged) == (True, True, charged)
+
+
+@pytest.mark.parametrize("elsewhere", ["https://other.example/x", "http://ghe.example/x", "https://ghe.example:444/x"])
+def test_no_redirect_is_followed_to_another_origin(router, elsewhere):
+    router.get(f"{BASE}/x").respond(302, headers={"location": elsewhere})
+    with pytest.raises(OddReply, match="another server"):
+        client().get("/x")
+    assert router.calls.call_count == 1
+
+
+def test_a_redirect_loop_ends(router):
+    router.get(f"{BASE}/x").respond(301, headers={"location": f"{BASE}/x"})
+    with pytest.raises(OddReply, match="redirects"):
+        client().get("/x")
+
+
+@pytest.mark.parametrize(
+    ("reply", "complaint"),
+    [
+        (lambda: httpx.Response(200, content=b" " * (replies.MAX_BODY_BYTES + 1)), "limit of 16 MB"),
+        (
+            lambda: httpx.Response(200, content=gzip.compress(b" " * (17 << 20)), headers={"content-encoding": "gzip"}),
+            "limit of 16 MB",
+        ),
+        (lambda: httpx.Response(200, content=b"[" * 200_000), "nested"),
+    ],
+)
+def test_an_oversized_reply_is_refused_at_once(router, reply, complaint):
+    route = router.get(f"{BASE}/x").mock(reply())
+    with pytest.raises(OddReply, match=complaint):
+        client().get("/x")
+    assert route.call_count == 1
+
+
+def test_a_token_that_the_server_echoes_is_not_repeated(router):
+    router.get(f"{BASE}/x").mock(refusal(403, f"no entry for {TOKEN}"))
+    with pytest.raises(Forbidden, match=r"no entry for \*\*\*$"):
+        client().get("/x")
+
+
+@pytest.mark.parametrize(
+    ("typed", "api_url", "web_host"),
+    [
+        ("https://github.com/", "https://api.github.com", "github.com"),
+        ("HTTPS://API.GitHub.com:443", "https://api.github.com", "github.com"),
+        ("acme.ghe.com", "https://api.acme.ghe.com", "acme.ghe.com"),
+        (" https://GHE.example/api/v3/ ", BASE, "ghe.example"),
+        ("http://127.0.0.1:8099", "http://127.0.0.1:8099", "127.0.0.1:8099"),
+    ],
+)
+def test_a_server_as_typed(typed, api_url, web_host):
+    assert (Server.parse(typed).api_url, Server.parse(typed).web_host) == (api_url, web_host)
+
+
+@pytest.mark.parametrize("typed", ["ftp://x", "https://", "https://x:port", "https://me:secret@x", "not a url"])
+def test_a_bad_server_is_refused_without_repeating_a_password(typed):
+    with pytest.raises(UsageError) as raised:
+        Server.parse(typed)
+    assert "secret" not in str(raised.value)

@@ -1,0 +1,194 @@
+import random
+import sqlite3
+from contextlib import closing
+
+import httpx
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from ci_history.demo import shop
+from ci_history.store import database
+from ci_history.store.lock import fetch_lock
+from ci_history.times import DAY, HOUR, MINUTE
+from tests.site import NOW, REPO, refusal
+from tests.stories import YESTERDAY, greens, passed, rerun, run, timed_out
+
+
+def timeouts(how_many):
+    return [run(timed_out(NOW - (n + 1) * HOUR)) for n in range(how_many)]
+
+
+def test_a_spent_budget_is_silent_and_leaves_the_newest_days_true(site):
+    runs = timeouts(250)
+    site.host(*runs)
+    result = site.sync("--max-requests", 23, code=3)
+    assert (result.charged, result.out, result.err) == (23, "", "")
+    assert [site.causes(one) for one in runs[9:11]] == [["job_timeout"], ["unread"]]
+
+
+@pytest.mark.parametrize(
+    ("make", "options", "charged"),
+    [(timeouts, (), 90), (timeouts, ("--reserve", "30%"), 70), (lambda n: greens(n, YESTERDAY, 60), (), 50)],
+)
+def test_a_tenth_of_the_quota_is_left_and_half_once_the_causes_are_known(site, make, options, charged):
+    site.host(*make(80))
+    site.github.quota = 100
+    result = site.sync(*options, code=3)
+    assert (result.charged, result.err) == (charged, "")
+
+
+def test_a_quota_that_others_spent_costs_one_request(site):
+    site.host()
+    site.github.quota = 0
+    result = site.sync(code=3)
+    assert (len(result.paths), result.err) == (1, "")
+
+
+def test_wait_sleeps_until_the_reset_by_githubs_clock(site):
+    site.host(*timeouts(30))
+    site.github.quota, site.time.local_error = 40, -5 * DAY
+    site.sync("--wait")
+    assert site.time.sleeps == [HOUR + 1]
+    assert site.column("SELECT count(*) FROM run_outcomes WHERE ever_timed_out") == [30]
+
+
+def test_a_long_backfill_goes_back_for_new_runs(site):
+    newcomer = run(timed_out(NOW + MINUTE, 1))
+    site.host(newcomer, *timeouts(40))
+    site.fault = lambda request: site.time.advance(10)
+    site.sync("--max-requests", 60, code=3)
+    assert site.causes(newcomer) == ["job_timeout"]
+
+
+def test_an_outage_is_one_message_and_a_few_requests(site):
+    site.host(*timeouts(20))
+    site.sync("--depth", "runs")
+
+    def refuse(request):
+        raise httpx.ConnectError("no route")
+
+    site.fault = refuse
+    result = site.sync(code=3)
+    assert result.err.count("\n") == 1
+    assert len(result.paths) <= 7
+    assert "down or out of reach" in site.run("status").out
+    site.mend()
+    site.sync()
+    assert site.column("SELECT last_error FROM coverage") == [None]
+
+
+def test_what_was_named_while_offline_is_fetched_by_the_next_plain_sync(site):
+    site.host(run(passed(NOW - 100 * DAY)))
+    site.fail("/", lambda: refusal(503))
+    site.sync("--since", "120d", code=3)
+    site.mend()
+    site.run("sync")
+    assert site.rows("SELECT repo, followed FROM coverage") == [(REPO, 1)]
+    assert site.column("SELECT count(*) FROM run_outcomes") == [1]
+
+
+def test_a_second_sync_leaves_in_silence_and_a_reader_is_not_held_up(site):
+    site.host(*timeouts(1))
+    site.sync()
+    with fetch_lock(site.db), closing(sqlite3.connect(site.db)) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        result = site.sync(code=3)
+        assert site.report()["attempts"] == 1
+    assert (result.paths, result.err) == ([], "")
+
+
+@pytest.mark.parametrize("spare_pages", [0, 2, 5])
+def test_a_full_disk_is_one_message_and_loses_nothing(site, monkeypatch, spare_pages):
+    site.host(*timeouts(120))
+    site.sync("--max-requests", 1, code=3)
+    connect = database.connect
+
+    def on_a_small_disk(path, mode):
+        db = connect(path, mode)
+        db.execute(f"PRAGMA max_page_count = {db.execute('PRAGMA page_count').fetchone()[0] + spare_pages}")
+        return db
+
+    with monkeypatch.context() as patch:
+        patch.setattr(database, "connect", on_a_small_disk)
+        assert "disk is full" in site.sync(code=1).err
+    site.sync()
+    assert site.column("PRAGMA integrity_check") == ["ok"]
+    assert site.report()["timeouts"]["attempts"] == 120
+
+
+def test_the_service_outlives_an_outage_and_stops_cleanly(site, monkeypatch):
+    newcomer = run(timed_out(NOW + MINUTE))
+    site.host(newcomer)
+    site.fault = lambda request: refusal(503) if site.time.now < NOW + 20 * MINUTE else None
+    sleep = site.time.sleep
+
+    def until_stopped(seconds):
+        if site.time.now + seconds > NOW + 40 * MINUTE:
+            raise KeyboardInterrupt
+        sleep(seconds)
+
+    monkeypatch.setattr(site.time, "sleep", until_stopped)
+    assert site.sync("--every", "15m").err.count("down or out of reach") == 2
+    assert site.db.with_name(f"{site.db.name}-shm").exists()
+    assert site.causes(newcomer) == ["job_timeout"]
+
+
+class Killed(BaseException):
+    """Stands for SIGKILL: nothing catches it."""
+
+
+def mishaps(rng, rate):
+    def fault(request):
+        mishap = rng.choice(
+            [
+                refusal(500),
+                httpx.Response(200, text='{"jobs": [{"id"'),
+                refusal(429, "secondary rate limit", retry_after="0"),
+                httpx.ReadTimeout("slow"),
+                KeyboardInterrupt(),
+                Killed(),
+            ]
+        )
+        if rng.random() >= rate:
+            return None
+        if isinstance(mishap, BaseException):
+            raise mishap
+        return mishap
+
+    return fault
+
+
+def test_any_mix_of_budgets_faults_and_interruptions_ends_in_the_rows_of_one_clean_sync(site, monkeypatch, tmp_path):
+    repo = shop.build(NOW - DAY, days=2, pull_requests_a_day=2, seed=5)
+    repo.name = REPO
+    repo.runs += [run(passed(NOW - 40 * DAY + n * 8 * HOUR), workflow="Bot") for n in range(110)]
+    for bot in repo.runs[-110:]:
+        bot.attempts[0].conclusion = "skipped"
+    repo.runs.append(rerun(run(timed_out(YESTERDAY)), passed(YESTERDAY + HOUR)))
+    site.github.repos.append(repo)
+    site.sync()
+    clean = site.everything()
+    assert {"concurrency", "job_timeout"} <= set(site.column("SELECT cause FROM attempt_outcomes"))
+    troubles = st.tuples(
+        st.integers(1, 40), st.sampled_from([0, 0.05, 0.5]), st.sampled_from(["runs", "causes", "jobs"])
+    )
+
+    @settings(max_examples=12, suppress_health_check=list(HealthCheck))
+    @given(st.lists(troubles, min_size=1, max_size=6), st.integers())
+    def check(syncs, seed):
+        rng = random.Random(seed)
+        site.db = tmp_path / f"{len(site.requests)}.db"
+        monkeypatch.setenv("CIHIST_DB", str(site.db))
+        for budget, rate, depth in syncs:
+            site.fault = mishaps(rng, rate)
+            try:
+                assert site.sync("--max-requests", budget, "--depth", depth, code=None).code in (0, 3, 130)
+            except Killed:
+                continue
+        site.mend()
+        site.time.advance(DAY)
+        site.sync()
+        assert site.everything() == clean
+
+    check()
