@@ -1,5 +1,6 @@
 """The `cihist` command, and the one place where an error becomes a message."""
 
+import gc
 import io
 import sqlite3
 import sys
@@ -70,4 +71,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    sys.exit(run())
+    gc.set_threshold(100_000)  # by default it keeps rescanning the imports and the rows of a report
+    code = run()
+    gc.freeze()  # and scans them once more on the way out
+    sys.exit(code)

@@ -27,16 +27,33 @@ def activity(sightings: Collection[int], clean: Collection[int], now: int) -> Ac
     """From the times of the runs that showed the problem, and of those that could have and did not."""
     last_seen_at = max(sightings)
     clean_since = sum(time > last_seen_at for time in clean)
-    one_in = (len(sightings) + len(clean) - clean_since) / len(sightings)
-    needed = min(max(math.ceil(CLEAN_RUNS_FACTOR * one_in), FEWEST_CLEAN_RUNS), MOST_CLEAN_RUNS)
+    needed = _needed(len(sightings), len(clean) - clean_since)
     last_chance_at = max(last_seen_at, max(clean, default=0))
     return Activity(last_seen_at, needed - clean_since, now - last_chance_at > DORMANT_SECONDS)
+
+
+def activity_from_newest(sightings: Collection[int], clean_newest_first: Iterable[int], now: int) -> Activity:
+    """For clean runs that are costly to find: takes only as many as can change whether it is active."""
+    last_seen_at, clean, clean_since = max(sightings), [], 0
+    for time in clean_newest_first:
+        clean.append(time)
+        clean_since += time > last_seen_at
+        # Earlier clean runs only raise the number needed, so once it is out of reach it stays so.
+        needed = _needed(len(sightings), len(clean) - clean_since)
+        if clean_since >= MOST_CLEAN_RUNS or (time <= last_seen_at and needed > clean_since):
+            break
+    return activity(sightings, clean, now)
 
 
 def activity_among(sightings: Collection[Attempt], chances: Iterable[Attempt], now: int) -> Activity:
     seen = set(sightings)
     clean = [_when(attempt) for attempt in chances if attempt.is_settled and attempt not in seen]
     return activity([_when(attempt) for attempt in sightings], clean, now)
+
+
+def _needed(sightings: int, clean_before: int) -> int:
+    one_in = (sightings + clean_before) / sightings
+    return min(max(math.ceil(CLEAN_RUNS_FACTOR * one_in), FEWEST_CLEAN_RUNS), MOST_CLEAN_RUNS)
 
 
 def _when(attempt: Attempt) -> int:

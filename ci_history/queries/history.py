@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from ci_history.causes.successors import SECONDS_AFTER
@@ -13,6 +14,7 @@ from ci_history.queries.coverage import Coverage
 from ci_history.queries.selection import Selection
 
 Lane = tuple[int, str | None, str | None]
+_start = attrgetter("started_at")
 
 
 class Attempt(NamedTuple):
@@ -74,9 +76,7 @@ class History:
                 status, conclusion, cause, concurrency_group, replaced_by, run_seconds
             FROM attempt_outcomes WHERE {where} AND status NOT IN ('not_fetched', 'gone')
         """
-        shared: dict[object, object] = {}  # most values repeat, and each copy would cost 60 bytes
-        attempts = [Attempt._make(map(shared.setdefault, row, row)) for row in self.db.execute(query, params)]
-        return sorted(attempts, key=lambda attempt: (attempt.started_at, attempt.run_id))
+        return sorted(map(Attempt._make, self.db.execute(query, params)), key=attrgetter("started_at", "run_id"))
 
     def workflow(self, workflow_id: int) -> str:
         return self._labels[self.repo.name, workflow_id]
@@ -129,10 +129,6 @@ class History:
 def started_between(in_order: list[Attempt], first: int, last: int) -> Iterator[Attempt]:
     low = bisect_left(in_order, first, key=_start)
     return map(in_order.__getitem__, range(low, bisect_right(in_order, last, key=_start)))
-
-
-def _start(attempt: Attempt) -> int:
-    return attempt.started_at
 
 
 def _end(attempt: Attempt) -> int:

@@ -27,12 +27,13 @@ class Figures:
 def gather(db: sqlite3.Connection, selection: Selection, by: By | None = None, *, days: bool = False) -> Figures:
     totals = counting.count_attempts(db, selection)
     counting.add_jobs(db, selection, totals)
+    runs, hidden_timeouts = counting.count_runs(db, selection)
     return Figures(
         selection=selection,
-        runs=counting.count_runs(db, selection),
+        runs=runs,
         totals=totals,
         before=_period_before(db, selection),
-        hidden_timeouts=counting.count_hidden_timeouts(db, selection),
+        hidden_timeouts=hidden_timeouts,
         trend=trend_of(db, selection, totals.coverage),
         by=by,
         groups=break_down(db, selection, by, totals.coverage) if by else [],

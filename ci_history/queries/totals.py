@@ -90,15 +90,13 @@ def add_jobs(db: sqlite3.Connection, selection: Selection, totals: Totals) -> No
         totals.causes[cause].jobs, totals.causes[cause].seconds = jobs, seconds
 
 
-def count_runs(db: sqlite3.Connection, selection: Selection) -> int:
-    query = f"SELECT count(DISTINCT run_id) FROM attempt_outcomes WHERE {selection.where} AND {RAN}"
-    return int(db.execute(query, selection.params).fetchone()[0])
-
-
-def count_hidden_timeouts(db: sqlite3.Connection, selection: Selection) -> int:
-    """Attempts that timed out, in runs that GitHub now shows as green."""
+def count_runs(db: sqlite3.Connection, selection: Selection) -> tuple[int, int]:
+    """The runs; and the attempts that timed out in runs that GitHub now shows as green."""
     query = f"""
-        SELECT count(*) FROM attempt_outcomes AS attempt WHERE {selection.where} AND {TIMED_OUT}
-        AND (SELECT final_conclusion FROM run_outcomes AS run WHERE run.run_id = attempt.run_id) = 'success'
+        SELECT count(DISTINCT run_id), count(CASE WHEN {TIMED_OUT} THEN (
+            SELECT 1 FROM run_outcomes AS run WHERE run.run_id = attempt.run_id AND final_conclusion = 'success'
+        ) END)
+        FROM attempt_outcomes AS attempt WHERE {selection.where} AND {RAN}
     """
-    return int(db.execute(query, selection.params).fetchone()[0])
+    runs, hidden_timeouts = db.execute(query, selection.params).fetchone()
+    return runs, hidden_timeouts

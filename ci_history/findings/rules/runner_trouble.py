@@ -1,12 +1,11 @@
 """One pool of runners keeps losing jobs, or not taking them."""
 
-import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from ci_history.causes.vocabulary import Cause
-from ci_history.findings.activity import activity
+from ci_history.findings.activity import activity_from_newest
 from ci_history.findings.finding import Case, Finding
 from ci_history.findings.kinds import Kind
 from ci_history.queries.history import History
@@ -42,11 +41,9 @@ def find(case: Case) -> Iterator[Finding]:
         if len({one.run_id for one in strikes}) >= FEWEST_RUNS
         and len({one.at // DAY for one in strikes}) >= FEWEST_DAYS
     }
-    served = _attempts_served(history, list(troubled)) if troubled else {}
     for runner, strikes in troubled.items():
         struck = {(one.run_id, one.attempt): one.at for one in strikes}
-        clean = [at for key, at in served.get(runner, {}).items() if key not in struck]
-        state = activity(struck.values(), clean, history.as_of)
+        state = activity_from_newest(struck.values(), _clean_attempts(history, runner, struck), history.as_of)
         causes = Counter(one.cause for one in strikes)
         jobs = " and ".join(f"{count(number, 'job')} {_WHAT[cause]}" for cause, number in causes.most_common())
         job, times = Counter(one.job for one in strikes).most_common(1)[0]
@@ -79,16 +76,13 @@ def _strikes(history: History) -> dict[str, list[_Strike]]:
     return strikes
 
 
-def _attempts_served(history: History, runners: list[str]) -> dict[str, dict[tuple[int, int], int]]:
-    """By runner and attempt: when it ended, if a job there came to its own end."""
-    ends = {(one.run_id, one.number): one.ended_at for one in history.attempts}
-    query = f"""
-        SELECT DISTINCT runner, run_id, attempt FROM job_outcomes WHERE {history.selection.where}
-        AND runner IN (SELECT value FROM json_each(:runners)) AND conclusion IN ('success', 'failure') AND cause IS NULL
+def _clean_attempts(history: History, runner: str, struck: Container[tuple[int, int]]) -> Iterator[int]:
+    """Newest first: the ends of the attempts in which a job on that runner came to its own end."""
+    query = """
+        SELECT 1 FROM job_outcomes WHERE run_id = ? AND attempt = ? AND runner = ?
+        AND conclusion IN ('success', 'failure') AND cause IS NULL
     """
-    served: dict[str, dict[tuple[int, int], int]] = defaultdict(dict)
-    for runner, run_id, attempt in history.db.execute(
-        query, history.selection.params | {"runners": json.dumps(runners)}
-    ):
-        served[runner][run_id, attempt] = ends.get((run_id, attempt)) or 0
-    return served
+    for one in sorted((one for one in history.attempts if one.run_seconds), key=lambda one: -(one.ended_at or 0)):
+        key = one.run_id, one.number
+        if key not in struck and history.db.execute(query, (*key, runner)).fetchone():
+            yield one.ended_at or 0
