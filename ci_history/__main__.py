@@ -1,3 +1,26 @@
-from ci_history.cli.main import main
+"""The process around the command line."""
 
-main()
+import gc
+import io
+import sys
+
+INTERRUPTED = 130
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(100_000)  # by default it keeps rescanning the imports and the rows of a report
+    try:
+        from ci_history.cli.main import run
+
+        code = run()
+    except KeyboardInterrupt:
+        code = INTERRUPTED
+    gc.freeze()  # and scans them once more on the way out
+    sys.exit(code)
+
+
+if __name__ == "__main__":
+    main()

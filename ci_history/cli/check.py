@@ -60,7 +60,7 @@ def check(
         for alarm in result.alarms:
             print(visible(f"{name}: {alarm}"))
         for doubt in result.doubts:
-            complain(f"{name}: cannot tell until a sync has fetched more: {doubt}")
+            complain(f"{name}: cannot tell: {doubt}")
     if any(result.alarms for result in results.values()):
         return Exit.ALARM
     return Exit.UNFINISHED if any(result.doubts for result in results.values()) else Exit.DONE

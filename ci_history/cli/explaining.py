@@ -41,14 +41,14 @@ def print_explanation(place: Place, typed: str, typed_repo: str | None, output_f
         repo = story.run.repo if story else ref.repo or named or known.only_repo
         if repo is None:
             raise UsageError(f"run '{typed}' is not stored; give its URL, or its repository with --repo")
-        try:
-            _fetch(place, repo, story.run.run_id if story else ref.id, refresh=outdated)
-        except CihistError as problem:
-            if not _look_up(place, ref).explanation:
-                problem.args = (f"{repo}: {problem}",)
-                raise
-            complain(f"{repo}: showing what is stored; {problem}")
+        ref = RunRef(story.run.run_id, repo) if story else ref
+        ref, problem = _fetch(place, repo, ref, refresh=outdated)
         story = _look_up(place, ref).explanation
+        if problem and not story:
+            problem.args = (f"{repo}: {problem}",)
+            raise problem
+        if problem:
+            complain(f"{repo}: showing what is stored; {problem}")
     assert story  # it was stored, or has just been
 
     if output_format is ExplainFormat.JSON:
@@ -61,8 +61,8 @@ def _look_up(place: Place, ref: RunRef) -> _Known:
     if not place.path.exists():
         return _Known()
     with open_database(place.path) as db, transaction(db, write=False):
-        # A bare id may be a stored job's.
-        run_id = ref.id if ref.repo or stored.find_run(db, ref.id) else stored.run_of_job(db, ref.id)
+        is_job = ref.is_job or not (ref.repo or stored.find_run(db, ref.id))  # a bare id may be either
+        run_id = stored.run_of_job(db, ref.id) if is_job else ref.id
         everything = repositories.everything(db)
         return _Known(
             stored.explain(db, run_id) if run_id else None,
@@ -71,10 +71,18 @@ def _look_up(place: Place, ref: RunRef) -> _Known:
         )
 
 
-def _fetch(place: Place, repo: str, run_id: int, *, refresh: bool) -> None:
+def _fetch(place: Place, repo: str, ref: RunRef, *, refresh: bool) -> tuple[RunRef, CihistError | None]:
+    """Returns the run that a job's URL led to, and what stopped the fetch, if anything did."""
     from ci_history.cli.fetching import connected
     from ci_history.github.allowance import Limits
-    from ci_history.sync.one_run import fetch_run
+    from ci_history.sync import one_run
 
-    with connected(place, Limits(MAX_REQUESTS)) as (db, client):
-        fetch_run(db, client, repo, run_id, refresh=refresh)
+    try:
+        with connected(place, Limits(MAX_REQUESTS)) as (db, client):
+            remote = one_run.open_repository(db, client, repo)
+            if ref.is_job:
+                ref = RunRef(one_run.run_of_job(remote, ref.id), repo)
+            one_run.fetch_run(remote, ref.id, refresh=refresh)
+    except CihistError as problem:
+        return ref, problem
+    return ref, None

@@ -1,6 +1,5 @@
 """The `cihist` command, and the one place where an error becomes a message."""
 
-import gc
 import io
 import sqlite3
 import sys
@@ -58,6 +57,9 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except CihistError as problem:
         complain(str(problem))
         return problem.exit_code
+    except UnicodeEncodeError as problem:
+        complain(f"'{problem.object[:200]}' is not UTF-8 text")
+        return Exit.USAGE
     except BrokenPipeError:  # the reader, `head` perhaps, has seen enough
         sys.stdout = io.StringIO()
         return Exit.ERROR
@@ -65,13 +67,3 @@ def run(arguments: Sequence[str] | None = None) -> int:
         complain(storage_problem(problem))
         return Exit.ERROR
     return int(code or Exit.DONE)
-
-
-def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    gc.set_threshold(100_000)  # by default it keeps rescanning the imports and the rows of a report
-    code = run()
-    gc.freeze()  # and scans them once more on the way out
-    sys.exit(code)

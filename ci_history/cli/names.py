@@ -26,6 +26,7 @@ class RunRef:
     repo: str | None = None
     attempt: int = 1
     host: str | None = None
+    is_job: bool = False
 
 
 def parse_repo(typed: str, *, any_host: bool) -> str:
@@ -51,13 +52,16 @@ def parse_run(typed: str) -> RunRef:
     if re.fullmatch(f"#?{_ID}", typed.strip(), re.ASCII):
         return RunRef(int(typed.strip().lstrip("#")))
     host, parts = _split(typed)
-    place = re.match(rf"actions/runs/({_ID})(?:/attempts/(\d{{1,4}}))?(?:/|$)", "/".join(parts[2:]).lower(), re.ASCII)
-    repo = _repo_name(parts[:2])
-    if not place or not repo:
-        raise UsageError(
-            f"'{_quotable(typed)}' is not a run's id or URL, like https://github.com/OWNER/NAME/actions/runs/123"
-        )
-    return RunRef(int(place[1]), repo, int(place[2] or 1), host)
+    repo, rest = _repo_name(parts[:2]), "/".join(parts[2:]).lower()
+    if repo and (run := re.match(rf"actions/runs/({_ID})(?:/attempts/(\d{{1,4}}))?(?:/|$)", rest, re.ASCII)):
+        return RunRef(int(run[1]), repo, int(run[2] or 1), host)
+    # A pull request's Checks tab names only the job.
+    job = re.fullmatch(f"runs/({_ID})", rest, re.ASCII) or re.search(rf"[?&]check_run_id=({_ID})\b", typed, re.ASCII)
+    if repo and job:
+        return RunRef(int(job[1]), repo, host=host, is_job=True)
+    raise UsageError(
+        f"'{_quotable(typed)}' is not a run's id or URL, like https://github.com/OWNER/NAME/actions/runs/123"
+    )
 
 
 def check_host(host: str | None, typed: str, *, any_host: bool) -> None:

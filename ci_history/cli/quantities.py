@@ -1,4 +1,4 @@
-"""Times, lengths of time and rates as people type them."""
+"""Counts, times, lengths of time and rates as people type them."""
 
 import re
 from contextlib import suppress
@@ -32,6 +32,12 @@ _DATE_FORMATS = (
     "%d-%b-%Y",
 )
 _YEARS = range(1970, 3000)
+
+
+def parse_count(option: str, typed: str) -> int:
+    if not re.fullmatch(r"\d{1,12}|\d{1,3}([,_ ]\d{3}){1,3}", typed.strip(), re.ASCII):
+        raise UsageError(f"{option} '{typed}' is not a whole number like 500")
+    return int(re.sub(r"\D", "", typed))
 
 
 def parse_duration(option: str, typed: str) -> int:

@@ -55,7 +55,7 @@ def _round(place: Place, order: Order, limits: Limits) -> Outcome:
         synced = count(outcome.repositories, "repository", "repositories")
         tell_a_terminal(f"Synced {synced} with {count(outcome.requests, 'request')}.")
     elif outcome.exit_code == Exit.DONE:
-        tell_a_terminal("No repository is followed; name one with --repo OWNER/NAME.")
+        complain("no repository is followed; name one with --repo OWNER/NAME.")
     return outcome
 
 

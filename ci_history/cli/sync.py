@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from ci_history.cli import options
-from ci_history.cli.quantities import parse_duration, parse_moment, parse_rate
+from ci_history.cli.quantities import parse_count, parse_duration, parse_moment, parse_rate
 from ci_history.clock import Clock
 from ci_history.errors import UsageError
 from ci_history.sync.depth import Depth
@@ -22,9 +22,7 @@ def sync(
         str | None, Option(metavar="TIME", help="How far back to go. By default, 90d for what is named.")
     ] = None,
     depth: Annotated[Depth, Option(case_sensitive=False, help="How much evidence to fetch.")] = Depth.JOBS,
-    max_requests: Annotated[
-        int | None, Option(min=0, metavar="N", help="Stop after this many charged requests.")
-    ] = None,
+    max_requests: Annotated[str | None, Option(metavar="N", help="Stop after this many charged requests.")] = None,
     reserve: Annotated[
         str,
         Option(metavar="PERCENT", help="The share of the hourly quota to leave to the token's other users."),
@@ -43,7 +41,8 @@ def sync(
     order = Order(
         place.repos(repo), place.owners(org), None if since is None else parse_moment("--since", since), depth
     )
-    limits = Limits(max_requests=max_requests, reserve=parse_rate("--reserve", reserve), wait=wait)
+    budget = None if max_requests is None else parse_count("--max-requests", max_requests)
+    limits = Limits(max_requests=budget, reserve=parse_rate("--reserve", reserve), wait=wait)
     if order.since and not order.since.is_age and order.since.seconds > Clock().now():
         raise UsageError(f"--since '{since}' is in the future")
     if limits.reserve == 1:

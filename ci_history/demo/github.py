@@ -82,6 +82,9 @@ class SimulatedGitHub:
         if match := re.fullmatch(r"/check-runs/(\d+)/annotations", path):
             job = self._jobs.get(int(match[1]))
             return _page(request, payloads.annotations(job), dict) if job else None
+        if match := re.fullmatch(r"/actions/jobs/(\d+)", path):
+            owners = (run for run in repo.runs for one in run.attempts for job in one.jobs if job.id == int(match[1]))
+            return next((_json({"run_id": run.id}) for run in owners), None)
         match = re.fullmatch(r"/(?:actions/runs|check-suites)/(\d+)(?:/attempts/(\d+))?(/jobs|/check-runs)?", path)
         run = self._runs.get((repo.id, int(match[1]))) if match else None
         if not match or not run or not 1 <= (number := int(match[2] or _latest(run, now))) <= _latest(run, now):

@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 
 from ci_history.clock import Clock
 from ci_history.errors import Paused
-from ci_history.times import MINUTE, iso
+from ci_history.times import DAY, MINUTE, iso
 
 # GitHub allows 900 and does not say how many are left, so some go to the token's other users:
 # https://docs.github.com/rest/using-the-rest-api/rate-limits-for-the-rest-api
@@ -90,4 +90,5 @@ class Allowance:
 
     def read_quota(self, headers: Mapping[str, str]) -> None:
         with suppress(KeyError, ValueError):  # gateways and Enterprise Server send none
-            self.quota = Quota(*(int(headers[f"x-ratelimit-{name}"]) for name in ("limit", "remaining", "reset")))
+            limit, remaining, reset_at = (int(headers[f"x-ratelimit-{n}"]) for n in ("limit", "remaining", "reset"))
+            self.quota = Quota(limit, remaining, min(reset_at, self.now() + DAY))

@@ -93,6 +93,7 @@ class Feed:
         yield from (self._sweep or {}).values()
 
     def _plan(self, now: int) -> None:
+        self._listing.tidy()
         windows = list(self._listing.windows.values())
         if self._sweep is None:
             chosen = planning.choose_sweep(windows, now, self.remote.repo.swept_at)

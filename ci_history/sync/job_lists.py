@@ -74,7 +74,8 @@ class JobLists:
         if not all(job.conclusion for job in listed) and self._remote.client.now() - job_list.ended_at < HOUR:
             raise Lagging("it has ended, but some of its jobs have not")
         with transaction(self._remote.db):
-            return jobs.save_page(self._remote.db, job_list, listed, last=not (reply.has_next and listed))
+            own = [job for job in listed if job.attempt in (None, job_list.attempt)]
+            return jobs.save_page(self._remote.db, job_list, own, last=not (reply.has_next and listed))
 
     def _fetch_through_run(self, job_list: JobList) -> None:
         """An attempt's own address can answer 404 while the run's still has its jobs."""

@@ -58,6 +58,7 @@ class Listing:
         self._db = remote.db
         self.windows = {window.id: window for window in windows.load(remote.db, remote.repo.id)}
         self.saw_changes = False
+        self._unlisted: list[Window] | None = None
 
     def reach_back(self, since: int) -> None:
         """Makes sure that there are windows from `since` onward."""
@@ -72,8 +73,20 @@ class Listing:
 
     def unlisted(self) -> list[Window]:
         """The closed windows that still lack runs, newest first."""
-        closed = (window for window in self.windows.values() if window.ends_at is not None)
-        return sorted((w for w in closed if not w.is_listed or w.missing_runs), key=lambda w: -w.starts_at)
+        if self._unlisted is None:
+            lacking = (
+                w for w in self.windows.values() if w.ends_at is not None and (w.missing_runs or not w.is_listed)
+            )
+            self._unlisted = sorted(lacking, key=lambda window: -window.starts_at)
+        return self._unlisted
+
+    def tidy(self) -> None:
+        if merger := planning.merge_final(self.windows.values()):
+            merged, parts = merger
+            with transaction(self._db):
+                for part in parts:
+                    windows.delete(self._db, self.windows.pop(part.id))
+                self._save(merged)
 
     def list_newest(self) -> None:
         head = next(window for window in self.windows.values() if window.ends_at is None)
@@ -84,7 +97,7 @@ class Listing:
         with transaction(self._db):
             head = self._store(head, page, now)
             if page.reply.has_next:
-                etags.drop(self._db, _etag_key(head))
+                etags.drop(self._db, windows.etag_key(head))
                 reopened, *closed = planning.close(head, page.created, head.total_count, now)
                 self._save(replace(reopened, missing_runs=len(page.oddities)), *closed)
             else:
@@ -108,19 +121,19 @@ class Listing:
                 window, rest = planning.cut_at_cap(window, page.created)
                 self._save(*[rest] if rest else [])
             if window.missing_runs:  # so that the next pass reads this page, and cuts, again
-                etags.drop(self._db, _etag_key(window))
+                etags.drop(self._db, windows.etag_key(window))
             self._save(self._finished(window, now, capped=more))
         _complain_of_missing(self.windows[window_id], page)
         return True
 
     def _fetch(self, window: Window) -> Page:
-        return fetch_page(self._remote, window.query_from, window.ends_at, window.next_page, _etag_key(window))
+        return fetch_page(self._remote, window.query_from, window.ends_at, window.next_page, windows.etag_key(window))
 
     def _store(self, window: Window, page: Page, now: int) -> Window:
         repo_id = self._remote.repo.id
         if not page.reply.unchanged:
             self.saw_changes |= runs.save_runs(self._db, repo_id, page.runs, now)
-            etags.save(self._db, _etag_key(window), repo_id, None if page.oddities else page.reply.validator)
+            etags.save(self._db, windows.etag_key(window), repo_id, None if page.oddities else page.reply.validator)
         missing_so_far = window.missing_runs if window.next_page > 1 else 0
         total_count = window.total_count if page.total_count is None else page.total_count
         return replace(window, total_count=total_count, missing_runs=missing_so_far + len(page.oddities))
@@ -140,6 +153,7 @@ class Listing:
         )
 
     def _save(self, *changed: Window) -> None:
+        self._unlisted = None
         for window in changed:
             saved = windows.save(self._db, self._remote.repo.id, window)
             self.windows[saved.id] = saved
@@ -147,10 +161,6 @@ class Listing:
     def _note_loss(self, first: int, last: int, now: int) -> None:
         if lost_before := planning.lost_before(first, last, now):
             self._remote.update(lost_before=max(lost_before, self._remote.repo.lost_before or 0))
-
-
-def _etag_key(window: Window) -> str:
-    return f"window/{window.id}/{window.next_page}"
 
 
 def _complain_of_missing(window: Window, last_page: Page) -> None:

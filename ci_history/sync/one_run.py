@@ -5,7 +5,7 @@ import sqlite3
 from ci_history.causes import successors
 from ci_history.errors import CihistError
 from ci_history.github.client import Client
-from ci_history.github.values import parse_run
+from ci_history.github.values import parse_run, required
 from ci_history.store import backlog, runs, servers, verdicts, workflows
 from ci_history.store.backlog import Need
 from ci_history.store.database import transaction
@@ -15,16 +15,22 @@ from ci_history.sync.listing import fetch_page
 from ci_history.sync.remote import Remote
 
 
-def fetch_run(db: sqlite3.Connection, client: Client, repo: str, run_id: int, *, refresh: bool) -> None:
-    """With `refresh`, the run itself is asked for, not only its evidence."""
+def open_repository(db: sqlite3.Connection, client: Client, name: str) -> Remote:
     servers.refuse_another(db, client.server)
-    remote = Remote.named(db, client, repo)
+    return Remote.named(db, client, name)
+
+
+def run_of_job(remote: Remote, job_id: int) -> int:
+    return required(_get(remote, "job", job_id), "run_id", int)
+
+
+def fetch_run(remote: Remote, run_id: int, *, refresh: bool) -> None:
+    """With `refresh`, the run itself is asked for, not only its evidence."""
+    db, client = remote.db, remote.client
     if refresh:
-        reply = remote.get_unless_gone(f"/actions/runs/{run_id}")
-        if reply is None:
-            raise CihistError(f"GitHub has no run {run_id}; by default it deletes runs after 90 days")
+        run = parse_run(_get(remote, "run", run_id))
         with transaction(db):
-            runs.save_runs(db, remote.repo.id, [parse_run(reply.json)], client.now())
+            runs.save_runs(db, remote.repo.id, [run], client.now())
     if workflows.need_looking_up(db, remote.repo.id):
         remote.look_up_workflows()
 
@@ -39,3 +45,10 @@ def fetch_run(db: sqlite3.Connection, client: Client, repo: str, run_id: int, *,
         neighbours = fetch_page(remote, first, last, 1).runs
         with transaction(db):
             runs.save_runs(db, remote.repo.id, neighbours, client.now())
+
+
+def _get(remote: Remote, noun: str, number: int) -> object:
+    reply = remote.get_unless_gone(f"/actions/{noun}s/{number}")
+    if reply is None:
+        raise CihistError(f"GitHub has no {noun} {number}; by default it deletes them after 90 days")
+    return reply.json

@@ -6,6 +6,7 @@ one page: every new run would shift all the pages of a longer one.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from ci_history.store.window import Window
 from ci_history.times import DAY, HOUR
@@ -14,6 +15,7 @@ PAGES_AT_CAP = 10  # GitHub serves 1,000 runs of a filtered listing, then empty 
 RERUN_SECONDS = 31 * DAY  # a run can be re-run for 30 days
 RETENTION_SECONDS = 90 * DAY  # GitHub's default
 SWEEP_PAGES = 20
+MOST_FINAL_WINDOWS = 5
 OVERLAP_SECONDS = 60
 LONGEST_RECHECK_SECONDS = 6 * HOUR
 
@@ -78,7 +80,7 @@ def choose_sweep(windows: Iterable[Window], now: int, swept_at: int | None) -> l
     A window is swept until it has been seen once after its last run could be re-run.
     """
     changeable = sorted(
-        (w for w in windows if w.ends_at is not None and w.seen_at and w.seen_at < w.ends_at + RERUN_SECONDS),
+        (window for window in windows if window.ends_at is not None and window.seen_at and not _is_final(window)),
         key=lambda window: (window.seen_at, -window.starts_at),
     )
     owed_pages = sum(window.pages for window in changeable) * (now - (swept_at or now)) / DAY
@@ -91,6 +93,19 @@ def choose_sweep(windows: Iterable[Window], now: int, swept_at: int | None) -> l
     return chosen
 
 
+def merge_final(windows: Iterable[Window]) -> tuple[Window, list[Window]] | None:
+    """The oldest windows, which will never be swept again, as one; and those that it replaces.
+
+    Without this, a busy repository would gain a hundred a day, and every poll would load them all.
+    """
+    oldest_first = sorted(windows, key=lambda window: window.starts_at)
+    final = list(takewhile(lambda window: _is_final(window) and not window.missing_runs, oldest_first))
+    if len(final) < MOST_FINAL_WINDOWS:
+        return None
+    first, last = final[0].starts_at, final[-1]
+    return Window(first, first, last.ends_at, first, pages=sum(w.pages for w in final), seen_at=last.seen_at), final
+
+
 def is_due(watched_from: int, checked_at: int, now: int) -> bool:
     """An unfinished run is asked after ever more rarely: some stay queued for months."""
     return now - checked_at >= min((checked_at - watched_from) // 4, LONGEST_RECHECK_SECONDS)
@@ -100,6 +115,10 @@ def lost_before(first: int, last: int, now: int) -> int | None:
     """For a span first listed now: the time before which GitHub may already have deleted its runs."""
     kept_from = now - RETENTION_SECONDS
     return min(last, kept_from) if first < kept_from - HOUR else None
+
+
+def _is_final(window: Window) -> bool:
+    return window.ends_at is not None and (window.seen_at or 0) >= window.ends_at + RERUN_SECONDS
 
 
 def _floor(created: Sequence[int]) -> int:

@@ -11,6 +11,8 @@ from sqlmodel import SQLModel
 from ci_history.store import database, tables, upgrade
 from tests.stories import YESTERDAY, run, timed_out
 
+REBUILDS_A_TABLE = pytest.mark.filterwarnings("ignore:Skipped unsupported reflection")
+
 
 def schema(path):
     """Each table's columns, keys and options in no order, and each index."""
@@ -80,6 +82,7 @@ def add_migration(tmp_path, monkeypatch):
     return add
 
 
+@REBUILDS_A_TABLE
 def test_a_migration_copies_the_file_first_and_keeps_rows_and_the_users_own_views(site, add_migration):
     site.host(run(timed_out(YESTERDAY, steps=(("test", 9999),))))
     site.sync()
@@ -92,6 +95,7 @@ def test_a_migration_copies_the_file_first_and_keeps_rows_and_the_users_own_view
     assert (site.everything(), site.column("SELECT * FROM mine")) == (before, ["build"])
 
 
+@REBUILDS_A_TABLE
 def test_a_migration_that_fails_changes_nothing(site, add_migration):
     site.host(run(timed_out(YESTERDAY)))
     site.sync()

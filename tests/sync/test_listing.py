@@ -147,3 +147,14 @@ def test_a_window_is_swept_once_after_its_last_possible_rerun():
     end = NOW - 60 * DAY
     windows = [Window(0, 0, end, 0, seen_at=end + days * DAY) for days in (29, 32)]
     assert planning.choose_sweep(windows, NOW, NOW) == windows[:1]
+
+
+def test_windows_past_the_sweep_are_merged_and_coverage_stays_whole(site):
+    site.host(*greens(800, NOW, 10 * MINUTE))
+    for days in [0.8] * 7 + [32, 1]:
+        site.sync(*RUNS)
+        site.time.advance(int(days * DAY))
+    assert site.sync(*RUNS).charged == 0
+    assert site.column("SELECT count(*) FROM windows") == [2]
+    report = site.report("--since", "60d")
+    assert (report["runs"], report["coverage"]["complete"]) == (800, True)
