@@ -1,0 +1,46 @@
+# GH_TOKEN=… CIHIST_FOLLOW="--repo OWNER/NAME" docker compose up -d     (see docs/scheduling.md)
+x-locked-down: &locked-down
+  init: true
+  restart: unless-stopped
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+services:
+  sync:
+    <<: *locked-down
+    build: { context: ., dockerfile: docker/Dockerfile, target: sync }
+    command: cihist sync --every 15m ${CIHIST_FOLLOW:-}
+    environment:
+      CIHIST_DB: /data/history.db
+      GH_TOKEN: ${GH_TOKEN:-${GITHUB_TOKEN:-}}
+      CIHIST_TOKEN_FILE: ${CIHIST_TOKEN_FILE:+/run/secrets/token}
+      CIHIST_APP_ID: ${CIHIST_APP_ID:-}
+      CIHIST_APP_KEY_FILE: ${CIHIST_APP_KEY_FILE:+/run/secrets/app_key}
+      GITHUB_API_URL: ${GITHUB_API_URL:-}
+    secrets: [token, app_key]
+    volumes: ["history:/data"]
+    healthcheck:
+      test: cihist check --max-age 1h || exit 1
+      interval: 5m
+      start_period: 2m
+
+  datasette:
+    <<: *locked-down
+    build: { context: ., dockerfile: docker/Dockerfile, target: datasette }
+    command: >-
+      datasette serve /data/history.db --metadata /etc/datasette.yml --host 0.0.0.0 --port 8001
+      --setting sql_time_limit_ms 10000 --setting suggest_facets off
+    depends_on: [sync]
+    ports: ["127.0.0.1:8001:8001"]
+    volumes: ["history:/data:ro"]
+
+secrets: # Compose wants a file for each, used or not
+  token:
+    file: ${CIHIST_TOKEN_FILE:-./docker/no-secret}
+  app_key:
+    file: ${CIHIST_APP_KEY_FILE:-./docker/no-secret}
+
+volumes:
+  history:

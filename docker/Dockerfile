@@ -1,0 +1,14 @@
+FROM python:3.13-slim AS base
+ENV PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore
+# A new named volume takes its owner from this folder.
+RUN useradd --uid 10001 cihist && install -d -o cihist /data
+
+FROM base AS sync
+RUN --mount=type=bind,target=/source pip install -c /source/constraints.txt "/source[app]"
+USER cihist
+CMD ["cihist", "sync", "--every", "15m"]
+
+FROM base AS datasette
+RUN pip install datasette==0.65.7
+COPY docker/datasette.yml /etc/datasette.yml
+USER cihist
