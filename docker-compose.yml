@@ -1,4 +1,6 @@
 # GH_TOKEN=… CIHIST_FOLLOW="--repo OWNER/NAME" docker compose up -d     (see docs/scheduling.md)
+name: cihist
+
 x-locked-down: &locked-down
   init: true
   restart: unless-stopped

@@ -1,0 +1,119 @@
+"""What releases have offered. Add to these lists; never remove from them."""
+
+from pathlib import Path
+
+import pytest
+import typer
+
+from ci_history.causes.vocabulary import Cause
+from ci_history.cli.main import app
+from ci_history.errors import Exit
+from ci_history.findings.kinds import Kind
+from ci_history.times import DAY, HOUR
+from tests.site import NOW
+from tests.stories import YESTERDAY, greens, run, timed_out
+
+FILTERS = "--repo --since --until --workflow --branch --event --ignore --db --api-url"
+FLAGS = {
+    "report": f"{FILTERS} --by --format --all --sync",
+    "check": f"{FILTERS} --max-timeout-rate --max-concurrency-rate --fail-on --max-age",
+    "sync": "--repo --org --since --depth --max-requests --reserve --wait --every --db --api-url",
+    "explain": "--repo --format --db --api-url",
+    "status": "--db",
+    "forget": "--repo --org --delete --db --api-url",
+    "sql": "--format --db",
+    "demo": "--by --format --all --db",
+}
+VIEWS = {
+    "run_outcomes": "repo run_id workflow workflow_id workflow_path title actor event branch head_repo head_sha"
+    " created_at attempts final_conclusion final_cause ever_timed_out ever_concurrency url",
+    "attempt_outcomes": "repo run_id attempt workflow workflow_id workflow_path event branch head_repo head_sha"
+    " created_at started_at ended_at status conclusion cause basis unread_reason concurrency_group replaced_by"
+    " run_seconds url",
+    "job_outcomes": "repo run_id attempt job_id workflow workflow_id workflow_path event branch head_repo created_at"
+    " job runner runner_name queued_at started_at ended_at conclusion cause basis unread_reason limit_seconds"
+    " concurrency_group run_seconds url",
+    "step_outcomes": "repo run_id attempt job_id workflow created_at job number step started_at conclusion run_seconds",
+    "job_annotations": "repo run_id attempt job_id level path start_line title message",
+    "coverage": "repo followed listed_from last_sync_at unread_attempts unfetched_attempts last_error",
+}
+CAUSES = "concurrency job_timeout step_timeout fail_fast manual no_runner runner_lost blocked platform unknown unread"
+KINDS = "tight_limit hang starved_branch lost_run stuck_group shared_group same_commit no_cancel runner_trouble"
+REPORT = {
+    "": "since until runs attempts not_run running causes timeouts replacements before coverage by groups findings"
+    " not_judged time_limits",
+    "causes": CAUSES,
+    "causes.manual": "attempts inferred jobs minutes",
+    "timeouts": "attempts shown_as_cancelled hidden_by_rerun",
+    "replacements": "routine default_branch same_commit other_run unclear",
+    "before": "attempts causes",
+    "before.causes.manual": "attempts",
+    "coverage": "complete jobs_complete unread unfetched_attempts repos",
+    "coverage.unread": "pending forbidden gone",
+    "coverage.repos": "repo last_sync_at stale missing missing_runs maybe_deleted_before",
+    "groups": "repo key attempts jobs causes",
+    "groups.causes.manual": "attempts inferred jobs minutes",
+    "findings": "kind active repo workflow job step suggested_limit_minutes sightings last_seen_at summary fix yaml"
+    " url",
+    "not_judged": "kinds repo workflow reason",
+    "time_limits": "repo workflow job cause step limit_seconds timeouts green_runs median_seconds p95_seconds verdict"
+    " url",
+}
+EXPLANATION = {
+    "": "repo run_id workflow event branch head_sha url attempts",
+    "attempts": "attempt conclusion cause basis unread_reason message concurrency_group url replaced_by jobs",
+    "attempts.jobs": "job_id job conclusion cause basis limit_seconds run_seconds message step failed_steps url",
+}
+CSV = "repo,key,cause,attempts,inferred,jobs,minutes,share,complete"
+
+
+def documented(page, words):
+    text = (Path(__file__).parent.parent / "docs" / page).read_text("utf-8")
+    return [word for word in words if f"`{word}`" in text]
+
+
+def fields_at(document, path):
+    for key in filter(None, path.split(".")):
+        document = document[key][0] if isinstance(document[key], list) else document[key]
+    return sorted(document)
+
+
+@pytest.fixture
+def hung(site):
+    stopped = run(timed_out(YESTERDAY))
+    site.host(stopped, run(timed_out(YESTERDAY, name="new")), *greens(10, NOW - 3 * DAY, HOUR))
+    site.sync()
+    return stopped
+
+
+def test_exit_codes():
+    assert {code.name: code.value for code in Exit} == {"DONE": 0, "ERROR": 1, "USAGE": 2, "UNFINISHED": 3, "ALARM": 4}
+
+
+def test_flags():
+    commands = typer.main.get_command(app).commands
+    offered = {
+        name: {f for one in command.params for f in one.opts if f[0] == "-"} for name, command in commands.items()
+    }
+    assert offered == {name: set(flags.split()) for name, flags in FLAGS.items()}
+
+
+def test_causes_and_kinds():
+    assert list(Cause) == CAUSES.split() == documented("causes.md", Cause)
+    assert list(Kind) == KINDS.split() == documented("findings.md", Kind)
+
+
+def test_view_columns(site, hung):
+    assert set(site.column("SELECT name FROM sqlite_master WHERE type = 'view'")) == set(VIEWS)
+    for view, columns in VIEWS.items():
+        actual = site.column("SELECT name FROM pragma_table_info(?)", view)
+        assert actual == columns.split() == documented("sql.md", actual)
+
+
+def test_json_fields_and_csv_columns(site, hung):
+    report, explanation = site.report("--by", "workflow"), site.run("explain", hung.id, "--format", "json").json
+    for document, pinned in ((report, REPORT), (explanation, EXPLANATION)):
+        for path, fields in pinned.items():
+            assert fields_at(document, path) == sorted(fields.split())
+            assert path == "causes" or documented("output.md", fields.split()) == fields.split()
+    assert site.run("report", "--format", "csv").out.splitlines()[0] == CSV
