@@ -1,10 +1,17 @@
 """Numbers and times as they read in a sentence."""
 
+from collections.abc import Mapping
+
 from ci_history.times import DAY, HOUR, MINUTE, utc
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def counts(numbers: Mapping[str, int]) -> str:
+    """Those that are not zero, as in "3 pending, 1 gone"."""
+    return ", ".join(f"{number:,} {what}" for what, number in numbers.items() if number)
 
 
 def percent(share: float | None) -> str:

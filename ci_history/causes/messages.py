@@ -25,6 +25,7 @@ WORDINGS: dict[Cause, tuple[str, ...]] = {
         r"Canceling since a higher priority waiting request for ('?)(?P<group>.*)\1 exists\.?$",
         r"Canceling since a deadlock for concurrency group '(?P<group>.*?)' was detected",
         r"Canceling since a deadlock was detected for concurrency group: '(?P<group>.*?)' between",
+        r"Canceling since a deadlock ",
     ),
     Cause.MANUAL: (r"The run was canceled (?:forcefully )?by @",),
     Cause.FAIL_FAST: (r'The (?:strategy configuration|job) was canceled because ".*" failed\.?$',),
@@ -41,7 +42,7 @@ WORDINGS: dict[Cause, tuple[str, ...]] = {
         r"This is a scheduled .{1,60} (?:brownout|retirement)\.",
         r"The \S+ based runner images are now retired",
         r"(?:Windows|Ubuntu|macOS)[\w .-]{1,40} has been retired\.",
-        r"The configuration '[\w.-]+-default' is not supported",
+        r"The configuration '(?:macos|ubuntu|windows)[\w.-]*' is not supported",
     ),
     Cause.RUNNER_LOST: (
         r"The (?:self-)?hosted runner(?:: .*)? lost communication with the server",
@@ -53,7 +54,7 @@ WORDINGS: dict[Cause, tuple[str, ...]] = {
     ),
     Cause.PLATFORM: (
         r"GitHub Actions has encountered an internal error",
-        r"Internal server error\. Correlation ID",
+        r"Internal server error\.",
         r"The hosted runner encountered an error while running your job",
         r"An error occurred while provisioning resources",
         r"The remote provider was unable to process the request",

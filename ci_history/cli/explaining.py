@@ -4,6 +4,8 @@ import sys
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+import typer
+
 from ci_history.cli import names
 from ci_history.cli.console import complain
 from ci_history.cli.names import RunRef
@@ -45,8 +47,8 @@ def print_explanation(place: Place, typed: str, typed_repo: str | None, output_f
         ref, problem = _fetch(place, repo, ref, refresh=outdated)
         story = _look_up(place, ref).explanation
         if problem and not story:
-            problem.args = (f"{repo}: {problem}",)
-            raise problem
+            complain(f"{repo}: {problem}")
+            raise typer.Exit(problem.exit_code)
         if problem:
             complain(f"{repo}: showing what is stored; {problem}")
     assert story  # it was stored, or has just been

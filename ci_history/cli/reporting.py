@@ -46,7 +46,7 @@ def fetch_what_is_asked(
     wanted = repos if sync_first else _never_listed(place, repos)
     if sync_first and not repos:
         with open_database(place.path) as db:
-            wanted = tuple(repo.name for repo in repositories.everything(db) if repo.synced_at or repo.is_followed)
+            wanted = scope.everything(db)
     if not wanted:
         return
 

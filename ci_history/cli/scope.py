@@ -34,11 +34,8 @@ def parse_selection(
 
 
 def with_repos(db: sqlite3.Connection, selection: Selection, asked: tuple[str, ...]) -> Selection:
-    """Under their current names. With none asked for: all that a sync has listed or is to list."""
-    if asked:
-        current = [repo.name if (repo := repositories.find(db, name)) else name for name in asked]
-    else:
-        current = [repo.name for repo in repositories.everything(db) if repo.synced_at or repo.is_followed]
+    """Under their current names. With none asked for: all."""
+    current = [repo.name if (repo := repositories.find(db, name)) else name for name in asked or everything(db)]
     if not current:
         raise UsageError("no repository is stored yet; name one with --repo OWNER/NAME")
     selection = replace(selection, repos=tuple(dict.fromkeys(current)))
@@ -61,6 +58,11 @@ def parse_mutes(typed: list[str] | None) -> tuple[Mute, ...]:
 def current_time(db: sqlite3.Connection) -> int:
     """Never before the last sync, or a slow clock here would hide the newest runs."""
     return max([int(Clock().now()), *(repo.synced_at or 0 for repo in repositories.everything(db))])
+
+
+def everything(db: sqlite3.Connection) -> tuple[str, ...]:
+    """The repositories that a sync has listed, or is to list."""
+    return tuple(repo.name for repo in repositories.everything(db) if repo.synced_at or repo.is_followed)
 
 
 def followed(db: sqlite3.Connection) -> tuple[str, ...]:

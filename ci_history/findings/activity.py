@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ci_history.queries.history import Attempt
 from ci_history.times import DAY
+from ci_history.words import count
 
 CLEAN_RUNS_FACTOR = 5  # leaves luck a chance of about e^-5, under 1%
 FEWEST_CLEAN_RUNS, MOST_CLEAN_RUNS = 10, 100
@@ -21,6 +22,13 @@ class Activity:
     @property
     def active(self) -> bool:
         return self.clean_runs_to_go > 0 and not self.dormant
+
+    def doubt(self, attempts: Iterable[Attempt]) -> str | None:
+        """Why it cannot be said whether it is active: green attempts since then whose jobs are not fetched."""
+        unseen = sum(one.lacks_green_jobs and one.started_at > self.last_seen_at for one in attempts)
+        if unseen and self.clean_runs_to_go > 0 and (self.dormant or unseen >= self.clean_runs_to_go):
+            return f"the jobs of {count(unseen, 'green run')} since then, which may show it mended, are not fetched"
+        return None
 
 
 def activity(sightings: Collection[int], clean: Collection[int], now: int) -> Activity:

@@ -43,7 +43,7 @@ def advise(db: sqlite3.Connection, selection: Selection, mutes: Sequence[Mute] =
         for kind, rule in _RULES.items():
             muted = _muted_subjects(history, kind, mutes)
             for result in rule.find(case):
-                subject = result.workflow or str(getattr(result, "details", {}).get("runner"))
+                subject = result.workflow or result.runner or ""
                 if muted & {None, subject.lower()}:
                     advice.muted += isinstance(result, Finding)
                 elif isinstance(result, Finding):

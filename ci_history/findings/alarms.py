@@ -62,7 +62,7 @@ def _check_rate(checked: Checked, totals: Totals, limit: float, hits: int, what:
     attempts = totals.attempts + totals.unfetched.total()
     if attempts and hits / attempts > limit:
         checked.alarms.append(
-            f"{'at least ' * bool(unknown)}{hits:,} of {attempts:,} attempts {what} ({hits / attempts:.1%}),"
+            f"{'at least ' if unknown else ''}{hits:,} of {attempts:,} attempts {what} ({hits / attempts:.1%}),"
             f" over the limit of {limit * 100:g}%"
         )
     elif attempts and (hits + unknown) / attempts > limit:

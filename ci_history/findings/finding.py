@@ -33,6 +33,7 @@ class Finding:
     active: bool
     details: dict[str, str | int | None] = field(default_factory=dict)  # the JSON fields that only this kind has
     caveat: str | None = None
+    runner: str | None = None  # in place of a workflow
 
 
 @dataclass(frozen=True)
@@ -44,3 +45,4 @@ class Unjudged:
     workflow: str | None
     reason: str
     awaits_sync: bool
+    runner: str | None = None

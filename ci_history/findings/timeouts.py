@@ -24,18 +24,16 @@ def diagnosed(case: Case, diagnosis: Diagnosis) -> Iterator[tuple[TimeLimit, Act
             continue
         state = _activity(limit, case.history.as_of)
         attempts = case.history.by_workflow.get(limit.workflow_id, [])
-        unfetched = [one for one in attempts if one.conclusion == "success" and one.run_seconds is None]
-        since_then = sum(one.started_at > state.last_seen_at for one in unfetched)
+        unfetched = any(one.lacks_green_jobs for one in attempts)
+        lack = state.doubt(attempts)
         if limit.diagnosis is Diagnosis.TOO_FEW_GREEN_RUNS:
             known = f"{count(len(limit.greens), 'green run')} {'fetched' if unfetched else 'to compare with'}"
             lack = f"it has {known}, and telling a hang from a tight limit takes {ENOUGH_GREEN_RUNS}"
-        elif since_then and state.clean_runs_to_go > 0 and (state.dormant or since_then >= state.clean_runs_to_go):
-            lack = f"the jobs of {count(since_then, 'green run')} since then, which may show it mended, are not fetched"
+        if lack:
+            reason = f"{limit.workflow} / {limit.job} timed out {count(len(limit.timeouts), 'time')}; {lack}."
+            yield Unjudged((Kind.HANG, Kind.TIGHT_LIMIT), limit.repo, limit.workflow, reason, unfetched)
         else:
             yield limit, state
-            continue
-        reason = f"{limit.workflow} / {limit.job} timed out {count(len(limit.timeouts), 'time')}; {lack}."
-        yield Unjudged((Kind.HANG, Kind.TIGHT_LIMIT), limit.repo, limit.workflow, reason, bool(unfetched))
 
 
 def limit_minutes(seconds: float) -> int:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
-from types import TracebackType
 from typing import Any, Self
 
 import httpx
@@ -55,7 +54,7 @@ class Client:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: object, problem: object, traceback: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self._http.close()
 
     def now(self) -> int:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
 from ci_history.queries.by import By
@@ -61,25 +61,25 @@ def break_down(db: sqlite3.Connection, selection: Selection, by: By, coverage: l
         """
         return db.execute(query, selection.params)
 
-    for *identity, cause, count, inferred, _ in () if by.counts_jobs else rows("attempt_outcomes", RAN):
+    for *identity, cause, count, inferred, seconds in rows(
+        "job_outcomes" if by.counts_jobs else "attempt_outcomes", RAN
+    ):
         own = group(*identity)
         own.total += count
         if cause:
-            own.causes[Cause(cause)] = Tally(count, int(inferred))
-    for *identity, cause, count, inferred, seconds in rows("job_outcomes", RAN if by.counts_jobs else "cause NOT NULL"):
-        own = group(*identity)
-        own.total += count * by.counts_jobs
-        if cause:
-            tally = own.causes[Cause(cause)]
+            counted = Tally(jobs=count, seconds=int(seconds)) if by.counts_jobs else Tally(attempts=count)
+            own.causes[Cause(cause)] = replace(counted, inferred=int(inferred))
+    if not by.counts_jobs:
+        for *identity, cause, count, _, seconds in rows("job_outcomes", "cause NOT NULL"):
+            tally = group(*identity).causes[Cause(cause)]
             tally.jobs, tally.seconds = count, int(seconds)
-            tally.inferred += int(inferred) * by.counts_jobs
 
     if by in (By.DAY, By.WEEK):
         for day in _listed_days(selection, coverage, DAY if by is By.DAY else WEEK):
             group(None, None, day)
         return sorted(groups.values(), key=lambda one: one.key or "")
-    for one in coverage if by is By.REPO else ():
-        if one.listed:
+    for one in coverage:
+        if by is By.REPO and one.listed:  # a quiet repository is a zero too
             group(one.repo.name, None, one.repo.name)
     return sorted(
         groups.values(),

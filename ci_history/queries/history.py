@@ -49,6 +49,10 @@ class Attempt(NamedTuple):
         return self.conclusion is not None and self.conclusion not in NEVER_RAN and self.cause != Cause.UNREAD
 
     @property
+    def lacks_green_jobs(self) -> bool:
+        return self.conclusion == "success" and self.run_seconds is None
+
+    @property
     def was_replaced(self) -> bool:
         return self.cause == Cause.CONCURRENCY
 
@@ -133,4 +137,4 @@ def started_between(in_order: list[Attempt], first: int, last: int) -> Iterator[
 
 def _end(attempt: Attempt) -> int:
     """A cancel can be stamped a little before the arrival that caused it."""
-    return (attempt.ended_at or attempt.started_at) + SECONDS_AFTER * attempt.was_replaced
+    return (attempt.ended_at or attempt.started_at) + (SECONDS_AFTER if attempt.was_replaced else 0)

@@ -74,8 +74,10 @@ def count_attempts(db: sqlite3.Connection, selection: Selection) -> Totals:
             totals.seconds += int(seconds)
         if cause:
             totals.causes[cause].attempts += count
-            totals.causes[cause].inferred += count * (basis == Basis.INFERRED)
-            totals.timeouts_shown_as_cancelled += count * (cause in TIMEOUTS and conclusion == "cancelled")
+        if basis == Basis.INFERRED:
+            totals.causes[cause].inferred += count
+        if cause in TIMEOUTS and conclusion == "cancelled":
+            totals.timeouts_shown_as_cancelled += count
         if reason:
             totals.unread[reason] += count
     return totals

@@ -30,7 +30,7 @@ def run_query(path: Path, query: str) -> Iterator[tuple[list[str], sqlite3.Curso
             if code == sqlite3.SQLITE_INTERRUPT:
                 raise KeyboardInterrupt from None
             denied = code in (sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY)
-            raise UsageError(f"'{query[:200]}': {'cihist sql only reads' if denied else problem}") from None
+            raise UsageError(f"{'cihist sql only reads' if denied else problem}: '{query[:200]}'") from None
 
 
 def _reads_only(action: int, name: str | None, *_: object) -> int:

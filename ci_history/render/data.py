@@ -23,7 +23,8 @@ def write_json_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], ou
         keys.append(f"{column}_{len(keys) + 1}" if column in keys else column)
     out.write("[")
     for number, row in enumerate(rows):
-        out.write(f"{',' * bool(number)}\n  {json.dumps(dict(zip(keys, map(plain, row), strict=True)))}")
+        out.write(",\n  " if number else "\n  ")
+        out.write(json.dumps(dict(zip(keys, map(plain, row), strict=True))))
     out.write("\n]\n")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from ci_history.causes.vocabulary import TIMEOUTS, Basis, Cause
 from ci_history.queries.explanation import AttemptStory, Explanation, JobStory, RunSummary
 from ci_history.render.blocks import Block, Line, Outline
-from ci_history.words import count, date, duration
+from ci_history.words import count, counts, date, duration
 
 MOST_LISTED = 10  # jobs that each stopped on their own
 MOST_NAMED = 3  # jobs that were cancelled together
@@ -70,13 +70,16 @@ def _attempt(attempt: AttemptStory) -> list[Block]:
     elif attempt.cause == Cause.CONCURRENCY:
         lines.append(Line("No single run can be named as the one that replaced it.", indent=2))
     by_id = {job.job_id: job for job in attempt.jobs}
-    groups: dict[str | None, list[JobStory]] = defaultdict(list)
-    for job in attempt.jobs:
-        groups[by_id[job.cancelled_with or job.job_id].cause].append(job)
-    cancel_began = False
-    for cause, jobs in groups.items():  # in order of ending
-        cancel_began |= jobs[0].conclusion == "cancelled"
-        lines += _jobs(cause, jobs, before_cancel=attempt.conclusion == "cancelled" and not cancel_began)
+    groups: dict[str, list[JobStory]] = defaultdict(list)
+    cancel_is_to_come = any(job.conclusion == "cancelled" for job in attempt.jobs)
+    for job in attempt.jobs:  # in order of ending
+        cancel_is_to_come &= job.conclusion != "cancelled"
+        cause = by_id[job.cancelled_with or job.job_id].cause
+        groups[cause or ("failed before the cancel" if cancel_is_to_come else "failed")].append(job)
+    for what, jobs in groups.items():
+        heading = f"{count(len(jobs), 'job')}, {what.replace('_', ' ')}"
+        together = what in _TOGETHER and len(jobs) > MOST_NAMED
+        lines += [_in_one_line(heading, jobs)] if together else _one_by_one(heading, jobs)
     for job in [job for job in attempt.jobs if job.failed_steps][:MOST_LISTED]:
         steps = ", ".join(f'"{step}"' for step in job.failed_steps)
         lines.append(Line(f"Before it stopped, {job.job} had already failed in {steps}.", indent=2))
@@ -95,31 +98,34 @@ def _sentence(attempt: AttemptStory) -> str:
     return f'{sentence}. GitHub shows it as "{attempt.conclusion}"' if attempt.cause in TIMEOUTS else sentence
 
 
-def _jobs(cause: str | None, jobs: list[JobStory], *, before_cancel: bool) -> list[Block]:
-    what = "failed" + " before the cancel" * before_cancel if cause is None else cause.replace("_", " ")
-    if cause in _TOGETHER and len(jobs) > MOST_NAMED:
-        places = Counter(_place(job) for job in jobs).most_common()
-        where = ", ".join(f"{number} {place or 'in no known step'}" for place, number in places[:MOST_NAMED])
-        unread = sum(job.cancelled_with is not None for job in jobs)
-        unsure = f" ({unread} unread, but cancelled with it)" if unread else ""
-        return [
-            Line(
-                f"{count(len(jobs), 'job')}, {what}{unsure}: {where}{', …' * (len(places) > MOST_NAMED)}",
-                indent=2,
-            )
-        ]
-    lines: list[Block] = [Line(f"{count(len(jobs), 'job')}, {what}:", indent=2)]
+def _in_one_line(heading: str, jobs: list[JobStory]) -> Line:
+    if unread := sum(job.cancelled_with is not None for job in jobs):
+        heading += f" ({unread} unread, but cancelled with it)"
+    places = Counter(_place(job) or "in no known step" for job in jobs)
+    commonest = dict(places.most_common(MOST_NAMED))
+    return Line(f"{heading}: {counts(commonest | {'elsewhere': len(jobs) - sum(commonest.values())})}", indent=2)
+
+
+def _one_by_one(heading: str, jobs: list[JobStory]) -> list[Line]:
+    lines = [Line(f"{heading}:", indent=2)]
     for job in jobs[:MOST_LISTED]:
-        facts = [f"after {duration(job.run_seconds)}"] if job.run_seconds else []
-        facts += [f"limit {duration(job.limit_seconds)}"] if job.limit_seconds else []
-        facts += filter(None, [_place(job), "inferred" * (job.basis == Basis.INFERRED)])
-        facts += ["unread, but cancelled with it"] if job.cancelled_with else []
-        lines.append(Line(f"{job.job}: {', '.join(facts)}" if facts else job.job, indent=4))
-    return lines + [Line(f"and {len(jobs) - MOST_LISTED} more", indent=4)] * (len(jobs) > MOST_LISTED)
+        facts = (
+            f"after {duration(job.run_seconds)}" if job.run_seconds else None,
+            f"limit {duration(job.limit_seconds)}" if job.limit_seconds else None,
+            _place(job),
+            "inferred" if job.basis == Basis.INFERRED else None,
+            "unread, but cancelled with it" if job.cancelled_with else None,
+        )
+        lines.append(Line(f"{job.job}: {', '.join(filter(None, facts))}" if any(facts) else job.job, indent=4))
+    if len(jobs) > MOST_LISTED:
+        lines.append(Line(f"and {len(jobs) - MOST_LISTED} more", indent=4))
+    return lines
 
 
-def _place(job: JobStory) -> str:
-    return f'in "{job.step}"' if job.step else "" if job.started else "never started"
+def _place(job: JobStory) -> str | None:
+    if job.step:
+        return f'in "{job.step}"'
+    return None if job.started else "never started"
 
 
 def _origin(run: RunSummary) -> str:

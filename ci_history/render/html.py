@@ -30,7 +30,6 @@ def write_html(report: Report, out: TextIO) -> None:
     }
     environment.filters |= {"lines": visible_lines, "href": _href}
     report = replace(report, show_all=True)  # whoever is sent the page cannot ask for more
-    several = len(report.figures.selection.repos) > 1
     limits = report.advice.time_limits[:MOST_CHARTS]
     page = environment.get_template("report.html").generate(
         subject=report.subject,
@@ -40,7 +39,7 @@ def write_html(report: Report, out: TextIO) -> None:
         groups=report_outline.groups(report),
         time_limits=report_outline.time_limits(report),
         day_chart=charts.day_chart(report.figures.days) if report.figures.totals.attempts else None,
-        limit_charts=[charts.limit_chart(one, limit_label(one, name_repos=several)) for one in limits],
+        limit_charts=[charts.limit_chart(one, limit_label(one, name_repos=report.has_several_repos)) for one in limits],
     )
     out.writelines(page)
 

@@ -57,7 +57,8 @@ def sync_command(selection: Selection, coverage: list[Coverage], now: int, optio
     if len(coverage) > 1 and all(one.repo.is_followed for one in coverage):
         return f"cihist sync{since}{options}"
     repos = "".join(f" --repo {name}" for name in selection.repos)
-    return f"cihist sync{repos}{since * (selection.since < now - RETENTION_SECONDS)}{options}"
+    beyond_the_default = selection.since < now - RETENTION_SECONDS
+    return f"cihist sync{repos}{since if beyond_the_default else ''}{options}"
 
 
 def _behind(coverage: Coverage, selection: Selection, now: int, subject: str) -> str:

@@ -19,3 +19,7 @@ class Report:
     def subject(self) -> str:
         repos = self.figures.selection.repos
         return ", ".join(repos) if len(repos) <= 3 else f"{len(repos)} repositories"
+
+    @property
+    def has_several_repos(self) -> bool:
+        return len(self.figures.selection.repos) > 1

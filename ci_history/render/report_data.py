@@ -112,7 +112,7 @@ def _finding(finding: Finding) -> Json:
         "kind": finding.kind,
         "active": finding.active,
         "repo": finding.repo,
-        **({} if finding.workflow is None else {"workflow": finding.workflow}),
+        **({"runner": finding.runner} if finding.runner else {"workflow": finding.workflow}),
         **finding.details,
         "sightings": finding.sightings,
         "last_seen_at": iso(finding.last_seen_at),

@@ -4,10 +4,11 @@ from ci_history.causes.vocabulary import TIMEOUTS, Cause
 from ci_history.findings.finding import Finding
 from ci_history.queries.by import By
 from ci_history.queries.replacements import Replacement
+from ci_history.queries.totals import Totals
 from ci_history.render import notices, report_tables
 from ci_history.render.blocks import Block, Card, Line, Outline
 from ci_history.render.report import Report
-from ci_history.words import ago, count, percent, span
+from ci_history.words import ago, count, counts, percent, span
 
 TOP_FINDINGS = 3
 TOP_UNJUDGED = 1
@@ -58,37 +59,34 @@ def findings(report: Report) -> list[Block]:
     shown = advice.findings if report.show_all else active[:TOP_FINDINGS]
     if not (totals.attempts or shown):
         return []
-    if active:
-        heading = "Needs attention"
-    else:
-        heading = (
-            "No findings in what is known." if advice.unjudged or not totals.complete else "Nothing needs attention."
-        )
+    heading = "Needs attention" if active else "Nothing needs attention."
+    if not active and (advice.unjudged or not totals.complete):
+        heading = "No findings in what is known."
     unjudged = advice.unjudged if report.show_all else advice.unjudged[:TOP_UNJUDGED]
+    blocks: list[Block] = [Line(heading, "heading")]
+    blocks += [_card(number, one, report) for number, one in enumerate(shown, 1)]
+    blocks += [Line(f"Not judged: {_in_repo(one.repo, report)}{one.reason}", "quiet") for one in unjudged]
     hidden = {
-        "more active": len(active) - sum(one.active for one in shown),
-        "no longer active": 0 if report.show_all else len(advice.findings) - len(active),
+        "more active": len(active) - len(shown),
+        "no longer active": len(advice.findings) - len(active),
         "more not judged": len(advice.unjudged) - len(unjudged),
     }
-    rest = ", ".join(f"{number} {what}" for what, number in hidden.items() if number)
-    footer = [f"--all shows {rest}."] * bool(rest) + [f"{advice.muted} muted by --ignore."] * bool(advice.muted)
-    return [
-        Line(heading, "heading"),
-        *(_card(number, one, report) for number, one in enumerate(shown, 1)),
-        *(Line(f"Not judged: {_in_repo(one.repo, report)}{one.reason}", "quiet") for one in unjudged),
-        *([Line(" ".join(footer), "quiet")] if footer else []),
-    ]
+    if not report.show_all and (rest := counts(hidden)):
+        blocks.append(Line(f"--all shows {rest}.", "quiet"))
+    if advice.muted:
+        blocks.append(Line(f"{advice.muted} muted by --ignore.", "quiet"))
+    return blocks
 
 
 def groups(report: Report) -> list[Block]:
     figures, by = report.figures, report.figures.by
     if by is None or not figures.groups:
         return []
+    blocks: list[Block] = [Line(f"By {by}", "heading")]
+    if by.counts_jobs and not figures.totals.jobs_complete:
+        blocks.append(Line("Only the jobs fetched so far are counted, so these shares may be far off.", "notice"))
     most = None if report.show_all or by in (By.DAY, By.WEEK) else TOP_GROUPS
-    table = report_tables.group_table(by, figures.groups, most, name_repos=len(figures.selection.repos) > 1)
-    partial = by.counts_jobs and not figures.totals.jobs_complete
-    note = [Line("Only the jobs fetched so far are counted, so these shares are too high.", "notice")] * partial
-    return [Line(f"By {by}", "heading"), *note, table]
+    return [*blocks, report_tables.group_table(by, figures.groups, most, name_repos=report.has_several_repos)]
 
 
 def time_limits(report: Report) -> list[Block]:
@@ -96,9 +94,7 @@ def time_limits(report: Report) -> list[Block]:
     if not limits:
         return []
     shown = limits if report.show_all else limits[:TOP_LIMITS]
-    table = report_tables.limits_table(
-        shown, report.advice.findings, name_repos=len(report.figures.selection.repos) > 1
-    )
+    table = report_tables.limits_table(shown, report.advice.findings, name_repos=report.has_several_repos)
     more = [Line(f"--all shows {len(limits) - len(shown)} more.", "quiet")] if len(shown) < len(limits) else []
     return [Line("Time limits", "heading"), table, *more]
 
@@ -108,10 +104,9 @@ def _headline(report: Report) -> list[str]:
     if not totals.attempts:
         if not totals.is_listed:
             return ["Nothing to count: no ended run of this period has been fetched."]
-        idle = {"never ran": totals.not_run, "still running": totals.running}
-        why = "; ".join(f"{count(number, 'attempt')} {what}" for what, number in idle.items() if number)
+        why = _left_out(totals)
         matching = " that matches" if report.figures.selection.filters else ""
-        return [f"No run{matching} ran and ended in this period" + (f" ({why})." if why else ".")]
+        return [f"No run{matching} ran and ended in this period" + (f" (attempts left out: {why})." if why else ".")]
     at_least = "at least " if totals.unread or totals.unfetched else ""
     cancelled, timeouts = totals.causes[Cause.CONCURRENCY].attempts, totals.timeouts
     lines = [
@@ -138,8 +133,7 @@ def _notes(report: Report) -> list[str]:
         inferred = totals.causes[Cause.CONCURRENCY].inferred
         by_timing = f" The cause of {inferred:,} is inferred from timing." if inferred else ""
         notes.append(f"Concurrency: {'; '.join(parts)}.{by_timing}")
-    left_out = {"never ran": totals.not_run, "still running": totals.running}
-    if outside := ", ".join(f"{number:,} {what}" for what, number in left_out.items() if number):
+    if outside := _left_out(totals):
         notes.append(f"Attempts left out: {outside}.")
     if totals.jobs_complete:
         notes.append(f"All jobs together ran for {totals.seconds / 60:,.0f} min.")
@@ -149,6 +143,10 @@ def _notes(report: Report) -> list[str]:
     if figures.before is None:
         notes.append("Before: the period of the same length before this one is not wholly fetched.")
     return notes
+
+
+def _left_out(totals: Totals) -> str:
+    return counts({"never ran": totals.not_run, "still running": totals.running})
 
 
 def _card(number: int, finding: Finding, report: Report) -> Card:
@@ -165,4 +163,4 @@ def _card(number: int, finding: Finding, report: Report) -> Card:
 
 
 def _in_repo(repo: str, report: Report) -> str:
-    return f"{repo}: " if len(report.figures.selection.repos) > 1 else ""
+    return f"{repo}: " if report.has_several_repos else ""

@@ -104,7 +104,7 @@ def limits_table(limits: list[TimeLimit], findings: list[Finding], *, name_repos
 
 
 def limit_label(limit: TimeLimit, *, name_repos: bool) -> str:
-    label = f"{limit.repo} " * name_repos + f"{limit.workflow} / {limit.job}"
+    label = (f"{limit.repo} " if name_repos else "") + f"{limit.workflow} / {limit.job}"
     if limit.cause is Cause.STEP_TIMEOUT:
         return f'{label}, step "{limit.step}"' if limit.step else f"{label}, a step"
     return label

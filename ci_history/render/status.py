@@ -4,7 +4,7 @@ from ci_history.github.allowance import Quota
 from ci_history.queries.status import RepoStatus
 from ci_history.render.blocks import Block, Line
 from ci_history.store.follows import Owner
-from ci_history.words import ago, count, date, span
+from ci_history.words import ago, count, counts, date, span
 
 MOST_SETBACKS = 10
 
@@ -15,7 +15,7 @@ def overview(place: str, quota: Quota | None, owners: list[Owner], wishes: list[
         reset = f"resets at {date(quota.reset_at, with_time=True)} UTC" if quota.reset_at > now else "has reset since"
         lines.append(Line(f"Quota at the last sync: {quota.remaining:,} of {quota.limit:,} requests left; it {reset}."))
     else:
-        lines.append(Line("Quota: the server has reported none."))
+        lines.append(Line("Quota: none seen."))
     for owner in owners:
         error = f" Error: {owner.error}" if owner.error else ""
         lines.append(Line(f"Following every repository of {owner.name}.{error}", "notice" if error else "plain"))
@@ -29,13 +29,13 @@ def repository(status: RepoStatus, now: int) -> list[Block]:
     facts += [f"Not listed yet: {span(*one)}." for one in coverage.missing]
     facts.append(f"Last sync: {ago(repo.synced_at, now) if repo.synced_at else 'never'}.")
     if status.unread:
-        facts.append(f"Unread attempts: {', '.join(f'{n:,} {why}' for why, n in sorted(status.unread.items()))}.")
+        facts.append(f"Unread attempts: {counts(status.unread)}.")
     waiting = {
         "to list the rest": status.requests_to_list,
         "for the causes of the runs listed": status.requests_for_causes,
         "for their other jobs": status.requests_for_jobs,
     }
-    requests = ", ".join(f"{number:,} {what}" for what, number in waiting.items() if number)
+    requests = counts(waiting)
     facts.append(f"Requests still needed, roughly: {requests}." if requests else "Nothing is waiting to be fetched.")
 
     troubles = [f"Error: {repo.error}"] if repo.error else []

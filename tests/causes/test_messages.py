@@ -23,6 +23,7 @@ WAITING = "Canceling since a higher priority waiting request for"
         ("The job was not acquired by Runner of type hosted even after multiple attempts", "no_runner", None),
         ("The job was not started because it repeatedly failed to be acquired (5 attempts).", "no_runner", None),
         ("This request was automatically failed because there were no enabled runners online", "no_runner", None),
+        ("Canceling since a deadlock was found", "concurrency", None),
         ('The strategy configuration was canceled because "test._2" failed', "fail_fast", None),
         ('The job was canceled because "_3_8" failed.', "fail_fast", None),
         ("The run was canceled by @github-actions[bot].", "manual", None),
@@ -78,7 +79,7 @@ def test_the_group_is_extracted_without_githubs_quotes(message, group):
         f"The job {EXCEEDED} of our patience",
         f"The job {EXCEEDED} of {'9' * 5000}m0s",
         "The macOS-13 based runner images are being deprecated, consider switching",
-        "Internal server error. Please retry the upload",
+        "Upload failed: Internal server error.",
     ],
 )
 def test_look_alikes_have_no_cause(message):

@@ -23,6 +23,13 @@ def test_jobs_cancelled_together_are_one_line_and_one_request(site):
     assert site.run("explain", victim.id).paths == []
 
 
+def test_a_gate_that_failed_after_the_cancel_did_not_fail_before_it(site):
+    victim = run(failed(YESTERDAY, 90, "lint"), replaced(YESTERDAY, 300), failed(YESTERDAY + 310, 3, "gate"))
+    site.host(victim)
+    lines = [line.strip() for line in site.run("explain", url(victim)).out.splitlines() if line.endswith(":")]
+    assert lines == ["1 job, failed before the cancel:", "1 job, concurrency:", "1 job, failed:"]
+
+
 def test_each_attempt_has_githubs_message_and_every_job_that_timed_out(site):
     hidden = rerun(
         run(timed_out(YESTERDAY, 10, "a", steps=STEPS), timed_out(YESTERDAY, 20, "b")), passed(YESTERDAY + HOUR)

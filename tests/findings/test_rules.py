@@ -120,6 +120,16 @@ def test_runner_trouble_is_mended_only_by_runs_on_that_runner(site, clean_runs, 
     assert active(site, runs) == found
 
 
+def test_runner_trouble_is_not_judged_without_the_green_runs_that_may_end_it(site):
+    site.host(
+        *(lost_runner(START + n * DAY) for n in range(3)), *(run(passed(NOW - DAY + n * HOUR)) for n in range(10))
+    )
+    site.sync("--depth", "causes")
+    report = site.report()
+    assert (report["findings"], [one["kinds"] for one in report["not_judged"]]) == ([], [["runner_trouble"]])
+    assert site.report("--ignore", "runner_trouble:spot")["not_judged"] == []
+
+
 def test_no_cancel_says_the_minutes_it_would_save_or_that_it_cannot_yet(site):
     site.host(*times(2, overlapping))
     site.sync("--depth", "causes")

@@ -40,7 +40,7 @@ def find(case: Case) -> Iterator[Finding | Unjudged]:
         if not kept_going:
             continue
         workflow = history.workflow(workflow_id)
-        if unfetched := sum(one.run_seconds is None and one.conclusion == "success" for one in attempts):
+        if unfetched := sum(one.lacks_green_jobs for one in attempts):
             reason = (
                 f"{count(len(kept_going), 'run')} of {workflow} went on after a newer commit; what that cost takes the"
                 f" jobs of {count(unfetched, 'green run')}, which are not fetched."

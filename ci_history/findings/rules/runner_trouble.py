@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ci_history.causes.vocabulary import Cause
 from ci_history.findings.activity import activity_from_newest
-from ci_history.findings.finding import Case, Finding
+from ci_history.findings.finding import Case, Finding, Unjudged
 from ci_history.findings.kinds import Kind
 from ci_history.queries.history import History
 from ci_history.times import DAY
@@ -28,12 +28,13 @@ class _Strike(NamedTuple):
     at: int
     run_id: int
     attempt: int
+    workflow_id: int
     cause: Cause
     job: str
     url: str
 
 
-def find(case: Case) -> Iterator[Finding]:
+def find(case: Case) -> Iterator[Finding | Unjudged]:
     history = case.history
     troubled = {
         runner: strikes
@@ -44,6 +45,11 @@ def find(case: Case) -> Iterator[Finding]:
     for runner, strikes in troubled.items():
         struck = {(one.run_id, one.attempt): one.at for one in strikes}
         state = activity_from_newest(struck.values(), _clean_attempts(history, runner, struck), history.as_of)
+        title = f"Runners labelled {runner} let down {count(len({one.run_id for one in strikes}), 'run')}"
+        workflows = {one.workflow_id for one in strikes}
+        if lack := state.doubt(one for one in history.attempts if one.workflow_id in workflows):
+            yield Unjudged((Kind.RUNNER_TROUBLE,), history.repo.name, None, f"{title}; {lack}.", True, runner)
+            continue
         causes = Counter(one.cause for one in strikes)
         jobs = " and ".join(f"{count(number, 'job')} {_WHAT[cause]}" for cause, number in causes.most_common())
         job, times = Counter(one.job for one in strikes).most_common(1)[0]
@@ -52,7 +58,7 @@ def find(case: Case) -> Iterator[Finding]:
             kind=Kind.RUNNER_TROUBLE,
             repo=history.repo.name,
             workflow=None,
-            title=f"Runners labelled {runner} let down {count(len({one.run_id for one in strikes}), 'run')}",
+            title=title,
             figures=f"{jobs}, on {len({one.at // DAY for one in strikes})} days{mostly}.",
             fix=" ".join(_FIXES[cause] for cause, _ in causes.most_common()),
             yaml=None,
@@ -60,13 +66,13 @@ def find(case: Case) -> Iterator[Finding]:
             sightings=len(struck),
             last_seen_at=state.last_seen_at,
             active=state.active,
-            details={"runner": runner},
+            runner=runner,
         )
 
 
 def _strikes(history: History) -> dict[str, list[_Strike]]:
     query = f"""
-        SELECT runner, strftime('%s', coalesce(ended_at, created_at)) + 0, run_id, attempt, cause, job, url
+        SELECT runner, strftime('%s', coalesce(ended_at, created_at)) + 0, run_id, attempt, workflow_id, cause, job, url
         FROM job_outcomes WHERE {history.selection.where} AND cause NOT NULL
         AND cause IN ('runner_lost', 'no_runner') AND runner != '' ORDER BY 2
     """
