@@ -194,7 +194,7 @@ class Job(SQLModel, table=True):
     __table_args__ = (
         ForeignKeyConstraint(["run_id", "attempt"], ["attempts.run_id", "attempts.number"], ondelete="CASCADE"),
         Index("jobs_by_attempt", "run_id", "attempt"),
-        _partial_index("jobs_with_cause", "run_id", "attempt", "cause", where="cause IS NOT NULL"),
+        _partial_index("jobs_with_cause", "run_id", "cause", "is_copy", "run_seconds", where="cause IS NOT NULL"),
         _partial_index("jobs_to_recheck", "recheck_at", where="recheck_at IS NOT NULL"),
     )
     id: int = Field(primary_key=True)

@@ -213,7 +213,7 @@ def upgrade() -> None:
         )
         batch_op.create_index(
             "jobs_with_cause",
-            ["run_id", "attempt", "cause"],
+            ["run_id", "cause", "is_copy", "run_seconds"],
             unique=False,
             sqlite_where=sa.text("cause IS NOT NULL"),
         )
