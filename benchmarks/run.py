@@ -143,6 +143,8 @@ def main():
     parser.add_argument("--times", type=int, default=10, help="how much larger the large history is")
     parser.add_argument("--folder", type=Path, help="an empty folder in which to leave the databases")
     options = parser.parse_args()
+    if options.times < 2:
+        parser.error("--times must be 2 or more")
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.folder or Path(scratch)
         with served(folder, USUAL_DAYS) as usual, served(folder, USUAL_DAYS * options.times) as large:
