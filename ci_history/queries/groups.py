@@ -11,6 +11,9 @@ from ci_history.queries.selection import BRANCH_LABEL, RAN, Selection
 from ci_history.queries.totals import Tally
 from ci_history.times import DAY, WEEK, utc
 
+# What a breakdown lumps together, in its table and in its chart alike.
+OTHER_CAUSES = tuple(cause for cause in Cause if cause not in (Cause.CONCURRENCY, Cause.UNREAD, *TIMEOUTS))
+
 _MONDAY = 4 * DAY  # the first after the epoch
 _KEYS = {
     By.REPO: "repo",

@@ -28,6 +28,8 @@ def gather(db: sqlite3.Connection, selection: Selection, by: By | None = None, *
     totals = counting.count_attempts(db, selection)
     counting.add_jobs(db, selection, totals)
     runs, hidden_timeouts = counting.count_runs(db, selection)
+    wanted = {key for key in (by, By.DAY if days else None) if key}
+    breakdowns = {key: break_down(db, selection, key, totals.coverage) for key in wanted}
     return Figures(
         selection=selection,
         runs=runs,
@@ -36,8 +38,8 @@ def gather(db: sqlite3.Connection, selection: Selection, by: By | None = None, *
         hidden_timeouts=hidden_timeouts,
         trend=trend_of(db, selection, totals.coverage),
         by=by,
-        groups=break_down(db, selection, by, totals.coverage) if by else [],
-        days=break_down(db, selection, By.DAY, totals.coverage) if days else [],
+        groups=breakdowns[by] if by else [],
+        days=breakdowns[By.DAY] if days else [],
     )
 
 

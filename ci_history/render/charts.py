@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
-from ci_history.queries.groups import Group
+from ci_history.queries.groups import OTHER_CAUSES, Group
 from ci_history.queries.time_limits import Execution, TimeLimit
 from ci_history.times import DAY, utc
 from ci_history.words import duration
@@ -15,10 +15,7 @@ MOST_DOTS = 400  # of each kind
 SERIES = {
     "timeout": ("timed out", tuple(TIMEOUTS)),
     "concurrency": ("concurrency", (Cause.CONCURRENCY,)),
-    "other": (
-        "other cause",
-        tuple(c for c in Cause if c not in (Cause.CONCURRENCY, Cause.UNREAD, *TIMEOUTS)),
-    ),
+    "other": ("other cause", OTHER_CAUSES),
     "unread": ("unread", (Cause.UNREAD,)),
 }
 

@@ -5,7 +5,7 @@ import math
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
 from ci_history.findings.finding import Finding
 from ci_history.queries.by import By
-from ci_history.queries.groups import Group
+from ci_history.queries.groups import OTHER_CAUSES, Group
 from ci_history.queries.report import Figures
 from ci_history.queries.time_limits import Diagnosis, TimeLimit
 from ci_history.queries.totals import Totals
@@ -14,7 +14,6 @@ from ci_history.words import duration, percent
 
 _BARS = "▁▂▃▄▅▆▇█"
 _ALWAYS_SHOWN = (Cause.CONCURRENCY, Cause.JOB_TIMEOUT)
-_OTHER = [cause for cause in Cause if cause not in (Cause.CONCURRENCY, Cause.UNREAD, *TIMEOUTS)]
 _DIAGNOSES = {
     Diagnosis.OUTGROWN: "outgrown",
     Diagnosis.HANGS: "hangs",
@@ -58,7 +57,7 @@ def group_table(by: By, groups: list[Group], most: int | None, *, name_repos: bo
         for causes in ([Cause.CONCURRENCY], TIMEOUTS):
             number = sum(one.count(*causes) for one in some)
             cells += [f"{number:,}", percent(number / total if total else None)]
-        cells += [f"{sum(one.count(*causes) for one in some):,}" for causes in (_OTHER, [Cause.UNREAD])]
+        cells += [f"{sum(one.count(*causes) for one in some):,}" for causes in (OTHER_CAUSES, [Cause.UNREAD])]
         return cells
 
     shown = groups[:most]

@@ -13,6 +13,7 @@ from ci_history.store import etags, follows, repositories, servers
 from ci_history.store.database import transaction
 from ci_history.store.follows import Owner
 from ci_history.store.repositories import Following
+from ci_history.sync.remote import refuse_lost_token
 
 MAX_REPOSITORY_PAGES = 500
 _INSTALLATION = "/installation/repositories"
@@ -20,8 +21,7 @@ _INSTALLATION = "/installation/repositories"
 
 def discover(db: sqlite3.Connection, client: Client, owner: Owner) -> None:
     """Follows its new repositories, and stops following those that were archived."""
-    if owner.used_token and client.credentials.anonymous:
-        raise CihistError("it was synced with a token, and now there is none; set GH_TOKEN")
+    refuse_lost_token(client, used_token=owner.used_token)
     for path in _paths(client, owner):
         with suppress(NotFound):
             _read_list(db, client, owner, path)

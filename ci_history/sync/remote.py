@@ -33,14 +33,19 @@ class NameTaken(CihistError):
         self.displaced = displaced
 
 
+def refuse_lost_token(client: Client, *, used_token: bool) -> None:
+    """Without the token, what is private would answer 404, as if it had been deleted."""
+    if used_token and client.credentials.anonymous:
+        raise CihistError("it was synced with a token, and now there is none; set GH_TOKEN")
+
+
 class Remote:
     def __init__(self, db: sqlite3.Connection, client: Client, repo: Repository) -> None:
         self.db = db
         self.client = client
         self.repo = repo
         self.charged = 0
-        if repo.used_token and client.credentials.anonymous:
-            raise CihistError("it was synced with a token, and now there is none; set GH_TOKEN")
+        refuse_lost_token(client, used_token=repo.used_token)
 
     @classmethod
     def named(cls, db: sqlite3.Connection, client: Client, name: str) -> "Remote":
