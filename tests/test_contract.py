@@ -10,8 +10,8 @@ from ci_history.cli.main import app
 from ci_history.errors import Exit
 from ci_history.findings.kinds import Kind
 from ci_history.times import DAY, HOUR
+from tests.builders import YESTERDAY, greens, run, timed_out
 from tests.site import NOW
-from tests.stories import YESTERDAY, greens, run, timed_out
 
 FILTERS = "--repo --since --until --workflow --branch --event --ignore --db --api-url"
 FLAGS = {

@@ -11,8 +11,8 @@ import yaml
 
 from ci_history.cli.main import app
 from ci_history.demo import shop
+from tests.builders import YESTERDAY, run, timed_out
 from tests.site import REPO, TOKEN, VIEWS
-from tests.stories import YESTERDAY, run, timed_out
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}

@@ -1,4 +1,4 @@
-"""The demo's output, word for word. After a change that you meant, run `UPDATE_SNAPSHOTS=1 pytest` and read the diff."""
+"""The demo's output, word for word. To accept a change, run `UPDATE_SNAPSHOTS=1 pytest` and read the diff."""
 
 import os
 import re

@@ -19,14 +19,14 @@ class Arrival:
     started_at: int
 
     @property
-    def lane(self) -> tuple[int, str | None, str | None]:
+    def workflow_branch(self) -> tuple[int, str | None, str | None]:
         return self.workflow_id, self.branch, self.head_repo
 
 
 def was_replaced_while_pending(victim: Arrival, stopped_at: int, arrivals: Iterable[Arrival]) -> bool:
     """For a cancelled attempt in which no job started and nothing is annotated."""
     return any(
-        other.lane == victim.lane
+        other.workflow_branch == victim.workflow_branch
         or (
             other.workflow_id == victim.workflow_id
             and 0 <= stopped_at - other.started_at <= SECONDS_BEFORE_ON_ANY_BRANCH
@@ -39,7 +39,7 @@ def find_successor(victim: Arrival, stopped_at: int, arrivals: Iterable[Arrival]
     """The run whose arrival cancelled the victim; None where there is no candidate, or no single one."""
     candidates = [other for other in _around(victim, stopped_at, arrivals) if other.started_at >= victim.started_at]
     likeliest_first: tuple[Callable[[Arrival], bool], ...] = (
-        lambda other: other.lane == victim.lane,
+        lambda other: other.workflow_branch == victim.workflow_branch,
         lambda other: other.workflow_id == victim.workflow_id,
         lambda other: True,
     )

@@ -39,8 +39,8 @@ def check(
     def rate(option: str, typed: str | None) -> float | None:
         return None if typed is None else parse_rate(option, typed)
 
-    place = options.Place.of(db, api_url)
-    repos = place.repos(repo)
+    settings = options.Settings.of(db, api_url)
+    repos = settings.repos(repo)
     thresholds = alarms.Thresholds(
         timeout_rate=rate("--max-timeout-rate", max_timeout_rate),
         concurrency_rate=rate("--max-concurrency-rate", max_concurrency_rate),
@@ -51,7 +51,7 @@ def check(
     if thresholds == alarms.Thresholds(mutes=thresholds.mutes):
         raise UsageError("give a threshold: --max-timeout-rate, --max-concurrency-rate, --fail-on or --max-age")
 
-    with open_database(place.path) as connection, transaction(connection, write=False):
+    with open_database(settings.path) as connection, transaction(connection, write=False):
         now = scope.current_time(connection)
         selection = scope.parse_selection(now, since, until, workflow, branch, event)
         selection = scope.with_repos(connection, selection, repos or scope.followed(connection))

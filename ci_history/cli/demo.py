@@ -27,20 +27,20 @@ def demo(
     from ci_history.demo.shop import NAME
     from ci_history.demo.tour import sync_demo
 
-    place = options.Place.of(db or platformdirs.user_cache_path("cihist", False) / "demo.db")
+    settings = options.Settings.of(db or platformdirs.user_cache_path("cihist", False) / "demo.db")
     # In a table or a document the words go with the report; beside data, to stderr.
     notes = sys.stdout if output_format is ReportFormat.TABLE else sys.stderr
-    requests = sync_demo(place.path)
+    requests = sync_demo(settings.path)
     print(
         f"Simulated data: {NAME} is made up, and took {requests:,} requests to sync.\n",
         file=notes,
         flush=True,
     )
     report = reporting.print_report(
-        place,
+        settings,
         (NAME,),
         lambda now: scope.parse_selection(now, "14d", None, None, None, None),
         reporting.Layout(output_format, by, show_all),
     )
     example = report.advice.time_limits[0].timeouts[-1].run_id
-    print(f"\nTry: cihist explain {example} --db {shlex.quote(str(place.path))}", file=notes)
+    print(f"\nTry: cihist explain {example} --db {shlex.quote(str(settings.path))}", file=notes)

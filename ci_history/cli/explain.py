@@ -20,4 +20,4 @@ def explain(
     """Why one run stopped. It is fetched if need be."""
     from ci_history.cli.explaining import print_explanation
 
-    print_explanation(options.Place.of(db, api_url), run, repo, output_format)
+    print_explanation(options.Settings.of(db, api_url), run, repo, output_format)

@@ -9,7 +9,7 @@ import typer
 from ci_history.cli import names
 from ci_history.cli.console import complain
 from ci_history.cli.names import RunRef
-from ci_history.cli.options import Place
+from ci_history.cli.options import Settings
 from ci_history.errors import CihistError, UsageError
 from ci_history.queries import explanation as stored
 from ci_history.queries.explanation import Explanation
@@ -30,39 +30,39 @@ class _Known:
     only_repo: str | None = None
 
 
-def print_explanation(place: Place, typed: str, typed_repo: str | None, output_format: ExplainFormat) -> None:
+def print_explanation(settings: Settings, typed: str, typed_repo: str | None, output_format: ExplainFormat) -> None:
     ref = names.parse_run(typed)
-    named = names.parse_repo(typed_repo, any_host=place.server_is_named) if typed_repo is not None else None
-    known = _look_up(place, ref)
-    story = known.explanation
-    if not story or urlsplit(story.run.url).hostname != ref.host:
-        names.check_host(ref.host, typed, any_host=place.server_is_named)
+    named = names.parse_repo(typed_repo, any_host=settings.server_is_named) if typed_repo is not None else None
+    known = _look_up(settings, ref)
+    explanation = known.explanation
+    if not explanation or urlsplit(explanation.run.url).hostname != ref.host:
+        names.check_host(ref.host, typed, any_host=settings.server_is_named)
 
-    outdated = not story or len(story.attempts) < ref.attempt or story.attempts[-1].conclusion is None
+    outdated = not explanation or len(explanation.attempts) < ref.attempt or explanation.attempts[-1].conclusion is None
     if outdated or known.lacks_evidence:
-        repo = story.run.repo if story else ref.repo or named or known.only_repo
+        repo = explanation.run.repo if explanation else ref.repo or named or known.only_repo
         if repo is None:
             raise UsageError(f"run '{typed}' is not stored; give its URL, or its repository with --repo")
-        ref = RunRef(story.run.run_id, repo) if story else ref
-        ref, problem = _fetch(place, repo, ref, refresh=outdated)
-        story = _look_up(place, ref).explanation
-        if problem and not story:
+        ref = RunRef(explanation.run.run_id, repo) if explanation else ref
+        ref, problem = _fetch(settings, repo, ref, refresh=outdated)
+        explanation = _look_up(settings, ref).explanation
+        if problem and not explanation:
             complain(f"{repo}: {problem}")
             raise typer.Exit(problem.exit_code)
         if problem:
             complain(f"{repo}: showing what is stored; {problem}")
-    assert story  # it was stored, or has just been
+    assert explanation  # it was stored, or has just been
 
     if output_format is ExplainFormat.JSON:
-        write_json(wording.explanation_json(story), sys.stdout)
+        write_json(wording.explanation_json(explanation), sys.stdout)
     else:
-        write_terminal(wording.outline(story), sys.stdout)
+        write_terminal(wording.outline(explanation), sys.stdout)
 
 
-def _look_up(place: Place, ref: RunRef) -> _Known:
-    if not place.path.exists():
+def _look_up(settings: Settings, ref: RunRef) -> _Known:
+    if not settings.path.exists():
         return _Known()
-    with open_database(place.path) as db, transaction(db, write=False):
+    with open_database(settings.path) as db, transaction(db, write=False):
         is_job = ref.is_job or not (ref.repo or stored.find_run(db, ref.id))  # a bare id may be either
         run_id = stored.run_of_job(db, ref.id) if is_job else ref.id
         everything = repositories.everything(db)
@@ -73,18 +73,18 @@ def _look_up(place: Place, ref: RunRef) -> _Known:
         )
 
 
-def _fetch(place: Place, repo: str, ref: RunRef, *, refresh: bool) -> tuple[RunRef, CihistError | None]:
+def _fetch(settings: Settings, repo: str, ref: RunRef, *, refresh: bool) -> tuple[RunRef, CihistError | None]:
     """Returns the run that a job's URL led to, and what stopped the fetch, if anything did."""
     from ci_history.cli.fetching import connected
-    from ci_history.github.allowance import Limits
+    from ci_history.github.budget import Limits
     from ci_history.sync import one_run
 
     try:
-        with connected(place, Limits(MAX_REQUESTS)) as (db, client):
-            remote = one_run.open_repository(db, client, repo)
+        with connected(settings, Limits(MAX_REQUESTS)) as (db, client):
+            session = one_run.open_repository(db, client, repo)
             if ref.is_job:
-                ref = RunRef(one_run.run_of_job(remote, ref.id), repo)
-            one_run.fetch_run(remote, ref.id, refresh=refresh)
+                ref = RunRef(one_run.run_of_job(session, ref.id), repo)
+            one_run.fetch_run(session, ref.id, refresh=refresh)
     except CihistError as problem:
         return ref, problem
     return ref, None

@@ -20,11 +20,11 @@ def forget(
     from ci_history.store.database import open_database
     from ci_history.store.lock import fetch_lock
 
-    place = options.Place.of(db, api_url)
-    repos, owners = place.repos(repo), place.owners(org)
+    settings = options.Settings.of(db, api_url)
+    repos, owners = settings.repos(repo), settings.owners(org)
     if not repos and not owners:
         raise UsageError("name what to forget, with --repo OWNER/NAME or --org NAME")
-    with open_database(place.path) as connection, fetch_lock(place.path):
+    with open_database(settings.path) as connection, fetch_lock(settings.path):
         forgotten = forgetting.forget(connection, repos, owners, delete=delete)
     for name in forgotten:
         print(f"{name} is no longer followed; its history is {'deleted' if delete else 'kept'}.")

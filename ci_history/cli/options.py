@@ -40,7 +40,7 @@ ShowAll = Annotated[bool, Option("--all", help="Every finding and row, not only 
 
 
 @dataclass(frozen=True)
-class Place:
+class Settings:
     """The database and the server that a command works on."""
 
     path: Path
@@ -49,7 +49,7 @@ class Place:
     flags: str = ""  # what another command needs in order to get here too
 
     @classmethod
-    def of(cls, db: Path | None, api_url: str | None = None) -> "Place":
+    def of(cls, db: Path | None, api_url: str | None = None) -> "Settings":
         import platformdirs
 
         try:

@@ -29,11 +29,11 @@ def report(
     from ci_history.cli import reporting, scope
     from ci_history.queries.selection import Selection
 
-    place = options.Place.of(db, api_url)
-    repos, mutes = place.repos(repo), scope.parse_mutes(ignore)
+    settings = options.Settings.of(db, api_url)
+    repos, mutes = settings.repos(repo), scope.parse_mutes(ignore)
 
     def selection_at(now: int) -> Selection:
         return scope.parse_selection(now, since, until, workflow, branch, event)
 
-    reporting.fetch_what_is_asked(place, repos, selection_at, sync_first=sync_first)
-    reporting.print_report(place, repos, selection_at, reporting.Layout(output_format, by, show_all, mutes))
+    reporting.fetch_what_is_asked(settings, repos, selection_at, sync_first=sync_first)
+    reporting.print_report(settings, repos, selection_at, reporting.Layout(output_format, by, show_all, mutes))

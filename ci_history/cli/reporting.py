@@ -9,7 +9,7 @@ import typer
 from ci_history import demo
 from ci_history.cli import scope
 from ci_history.cli.console import complain
-from ci_history.cli.options import Place
+from ci_history.cli.options import Settings
 from ci_history.clock import Clock
 from ci_history.errors import Exit, Paused, Unfinished, UsageError
 from ci_history.findings.advice import Mute, advise
@@ -37,56 +37,56 @@ class Layout:
 
 
 def fetch_what_is_asked(
-    place: Place, repos: tuple[str, ...], selection_at: Callable[[int], Selection], *, sync_first: bool
+    settings: Settings, repos: tuple[str, ...], selection_at: Callable[[int], Selection], *, sync_first: bool
 ) -> None:
     """A repository never seen gets a short first fetch, so that one command serves a newcomer."""
     since = selection_at(int(Clock().now())).since
-    if not repos and not place.path.exists():
+    if not repos and not settings.path.exists():
         raise UsageError("no repository is stored yet; name one with --repo OWNER/NAME, or try `cihist demo`")
-    wanted = repos if sync_first else _never_listed(place, repos)
+    wanted = repos if sync_first else _never_listed(settings, repos)
     if sync_first and not repos:
-        with open_database(place.path) as db:
+        with open_database(settings.path) as db:
             wanted = scope.everything(db)
     if not wanted:
         return
 
     from ci_history.cli.fetching import run_sync
-    from ci_history.github.allowance import Limits
-    from ci_history.sync.targets import Order
+    from ci_history.github.budget import Limits
+    from ci_history.sync.targets import SyncRequest
 
     limits = Limits() if sync_first else Limits(FIRST_REQUESTS, FIRST_SECONDS)
     try:
-        outcome = run_sync(place, Order(wanted, since=Moment(since), follow=False), limits)
+        outcome = run_sync(settings, SyncRequest(wanted, since=Moment(since), follow=False), limits)
     except Paused as busy:
         complain(f"nothing was fetched: {busy}")
         failure, reason = Exit.UNFINISHED, None
     else:
         failure, reason = outcome.exit_code, outcome.pause
-    with open_database(place.path, create=True) as db:
+    with open_database(settings.path, create=True) as db:
         unknown = [name for name in wanted if not repositories.find(db, name)]
     if unknown and reason:
         raise Unfinished(f"{', '.join(unknown)} could not be fetched: {reason}")
-    if unknown or (failure == Exit.ERROR and _never_listed(place, wanted)):
+    if unknown or (failure == Exit.ERROR and _never_listed(settings, wanted)):
         raise typer.Exit(failure)
 
 
 def print_report(
-    place: Place, repos: tuple[str, ...], selection_at: Callable[[int], Selection], layout: Layout
+    settings: Settings, repos: tuple[str, ...], selection_at: Callable[[int], Selection], layout: Layout
 ) -> Report:
-    with open_database(place.path) as db, transaction(db, write=False):
+    with open_database(settings.path) as db, transaction(db, write=False):
         now = scope.current_time(db)
         selection = scope.with_repos(db, selection_at(now), repos)
         figures = gather(db, selection, layout.by, days=layout.format is ReportFormat.HTML)
         simulated = servers.stored(db) == Server(demo.API_URL)
-        report = Report(figures, advise(db, selection, layout.mutes), now, layout.show_all, place.flags, simulated)
+        report = Report(figures, advise(db, selection, layout.mutes), now, layout.show_all, settings.flags, simulated)
     _write(report, layout.format)
     return report
 
 
-def _never_listed(place: Place, repos: tuple[str, ...]) -> tuple[str, ...]:
-    if not place.path.exists():
+def _never_listed(settings: Settings, repos: tuple[str, ...]) -> tuple[str, ...]:
+    if not settings.path.exists():
         return repos
-    with open_database(place.path) as db:
+    with open_database(settings.path) as db:
         return tuple(name for name in repos if not ((repo := repositories.find(db, name)) and repo.synced_at))
 
 

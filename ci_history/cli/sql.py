@@ -19,7 +19,7 @@ def sql(
     from ci_history.render.rows import write_rows
     from ci_history.store.database import open_database
 
-    path = options.Place.of(db).path
+    path = options.Settings.of(db).path
     text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if query == "-" else query
     with open_database(path), run_query(path, text) as (columns, rows):
         write_rows(columns, rows, output_format, sys.stdout)

@@ -12,7 +12,7 @@ def status(db: options.Db = None) -> None:
     from ci_history.store import follows, servers
     from ci_history.store.database import open_database, transaction
 
-    path = options.Place.of(db).path
+    path = options.Settings.of(db).path
     if not path.exists():
         print(f"Nothing is stored yet. `cihist sync --repo OWNER/NAME` starts {path}.")
         return
@@ -22,7 +22,7 @@ def status(db: options.Db = None) -> None:
             f"{path}, {path.stat().st_size / 1e6:,.1f} MB" + (f", from {server.api_url}" if server else ""),
             servers.last_quota(connection),
             follows.owners(connection),
-            list(follows.wishes(connection)),
+            list(follows.requested_repos(connection)),
             now,
         )
         sections = [wording.repository(one, now) for one in status_of_all(connection, now)]

@@ -34,26 +34,26 @@ def sync(
 ) -> int:
     """Fetch runs, jobs and annotations. With nothing named: all that is followed."""
     from ci_history.cli import service
-    from ci_history.github.allowance import Limits
-    from ci_history.sync.targets import Order
+    from ci_history.github.budget import Limits
+    from ci_history.sync.targets import SyncRequest
 
-    place = options.Place.of(db, api_url)
-    order = Order(
-        place.repos(repo), place.owners(org), None if since is None else parse_moment("--since", since), depth
+    settings = options.Settings.of(db, api_url)
+    request = SyncRequest(
+        settings.repos(repo), settings.owners(org), None if since is None else parse_moment("--since", since), depth
     )
     budget = None if max_requests is None else parse_count("--max-requests", max_requests)
     limits = Limits(max_requests=budget, reserve=parse_rate("--reserve", reserve), wait=wait)
-    if order.since and not order.since.is_age and order.since.seconds > Clock().now():
+    if request.since and not request.since.is_age and request.since.seconds > Clock().now():
         raise UsageError(f"--since '{since}' is in the future")
     if limits.reserve == 1:
         raise UsageError(f"--reserve '{reserve}' would leave nothing to sync with")
     interval = None if every is None else parse_duration("--every", every)
-    if order.is_for_everything and not place.path.exists():
+    if request.is_for_everything and not settings.path.exists():
         raise UsageError(
-            f"nothing is followed in {place.path} yet; name something with --repo OWNER/NAME or --org NAME"
+            f"nothing is followed in {settings.path} yet; name something with --repo OWNER/NAME or --org NAME"
         )
     return (
-        service.sync_once(place, order, limits)
+        service.sync_once(settings, request, limits)
         if interval is None
-        else service.sync_every(place, order, limits, interval)
+        else service.sync_every(settings, request, limits, interval)
     )

@@ -54,17 +54,17 @@ _CI = [
 
 def build(now: int, days: int = 28, pull_requests_a_day: int = 4, seed: int = 1) -> Repository:
     """The same seed gives the same history, counted back from `now`."""
-    story = _Story(random.Random(seed))
+    builder = _HistoryBuilder(random.Random(seed))
     for day in range(1, days + 1):
         morning = now - day * DAY
         for number in range(pull_requests_a_day):
-            story.pull_request(morning + story.rng.randrange(20 * HOUR), 100 + (days - day) * 1000 + number)
+            builder.pull_request(morning + builder.rng.randrange(20 * HOUR), 100 + (days - day) * 1000 + number)
         for burst in range(-(-pull_requests_a_day // 5)):
-            story.merges(morning + 2 * HOUR + burst * 95 * MINUTE)
-    return Repository(NAME, [run for run in story.runs if run.created_at <= now])
+            builder.merges(morning + 2 * HOUR + burst * 95 * MINUTE)
+    return Repository(NAME, [run for run in builder.runs if run.created_at <= now])
 
 
-class _Story:
+class _HistoryBuilder:
     def __init__(self, rng: random.Random) -> None:
         self.rng = rng
         self.runs: list[Run] = []

@@ -55,7 +55,7 @@ def activity_from_newest(sightings: Collection[int], clean_newest_first: Iterabl
 
 def activity_among(sightings: Collection[Attempt], chances: Iterable[Attempt], now: int) -> Activity:
     seen = set(sightings)
-    clean = [_when(attempt) for attempt in chances if attempt.is_settled and attempt not in seen]
+    clean = [_when(attempt) for attempt in chances if attempt.has_known_outcome and attempt not in seen]
     return activity([_when(attempt) for attempt in sightings], clean, now)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 
-from ci_history.findings.finding import Case, Finding, Unjudged
+from ci_history.findings.finding import Finding, RuleInput, Unjudged
 from ci_history.findings.kinds import Kind
 from ci_history.queries.coverage import coverage_of
 from ci_history.queries.groups import workflow_labels
@@ -37,12 +37,12 @@ def advise(db: sqlite3.Connection, selection: Selection, mutes: Sequence[Mute] =
     advice, labels = Advice(), workflow_labels(db)
     for coverage in coverage_of(db, selection):
         history = History(db, selection, coverage, labels)
-        case = Case(history, time_limits(history))
-        advice.time_limits += case.time_limits
+        inputs = RuleInput(history, time_limits(history))
+        advice.time_limits += inputs.time_limits
         advice.replacements.update(classify(history, one) for one in history.attempts if one.was_replaced)
         for kind, rule in _RULES.items():
             muted = _muted_subjects(history, kind, mutes)
-            for result in rule.find(case):
+            for result in rule.find(inputs):
                 subject = result.workflow or result.runner or ""
                 if muted & {None, subject.lower()}:
                     advice.muted += isinstance(result, Finding)

@@ -13,7 +13,7 @@ LOCK_CAVEAT = (
 
 
 @dataclass(frozen=True)
-class Case:
+class RuleInput:
     history: History
     time_limits: list[TimeLimit]
 

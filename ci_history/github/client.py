@@ -8,13 +8,13 @@ import httpx
 
 from ci_history import __version__
 from ci_history.errors import CihistError, Paused
-from ci_history.github.allowance import Allowance
+from ci_history.github.budget import RequestBudget
 from ci_history.github.credentials import Credentials
-from ci_history.github.errors import OddReply, Outage, RequestFailed, TokenRefused
+from ci_history.github.errors import InvalidResponse, Outage, RequestFailed, TokenRefused
 from ci_history.github.replies import Reply, read_body, to_reply
 from ci_history.github.retries import TRIES, RateLimited, Transient, with_retries
 from ci_history.github.server import Server
-from ci_history.github.values import Validator
+from ci_history.github.values import ETag
 
 PAGE_SIZE = 100
 MAX_REDIRECTS = 5
@@ -36,12 +36,12 @@ class Client:
         self,
         server: Server,
         credentials: Credentials,
-        allowance: Allowance,
+        budget: RequestBudget,
         transport: httpx.BaseTransport | None = None,
     ) -> None:
         self.server = server
         self.credentials = credentials
-        self.allowance = allowance
+        self.budget = budget
         self._failed_at: list[float] = []  # the requests that have failed since one was answered
         try:
             self._http = httpx.Client(base_url=server.api_url, headers=_HEADERS, timeout=_TIMEOUT, transport=transport)
@@ -58,40 +58,40 @@ class Client:
         self._http.close()
 
     def now(self) -> int:
-        return self.allowance.now()
+        return self.budget.now()
 
-    def get(self, path: str, params: Params | None = None, known: Validator | None = None) -> Reply:
+    def get(self, path: str, params: Params | None = None, known: ETag | None = None) -> Reply:
         def send() -> Reply:
-            self.allowance.admit()
+            self.budget.admit()
             token = self.credentials.token_for(path, self.now(), self._ask_as_app)
             request = self._http.build_request("GET", path, params=params, headers=_headers(token, known))
             return self._send(request, token, known, charged=True)
 
         try:
             try:
-                return self._persist(send)
+                return self._retry(send)
             except TokenRefused:
                 if not self.credentials.renew():
                     raise
-                return self._persist(send)
+                return self._retry(send)
         except TokenRefused as refusal:
             raise TokenRefused(f"{self.credentials.remedy} ({refusal})") from None
 
     def _ask_as_app(self, method: str, path: str, bearer: str) -> Any:
         return self._send(self._http.build_request(method, path, headers=_headers(bearer)), bearer).json
 
-    def _persist(self, send: Callable[[], Reply]) -> Reply:
+    def _retry(self, send: Callable[[], Reply]) -> Reply:
         """Retries; and when that does not help, tells one bad request from an outage."""
         failed_at, self._failed_at = self._failed_at, []
-        began = self.allowance.working_seconds()
+        began = self.budget.working_seconds()
         try:
-            return with_retries(send, self.allowance, tries=2 if failed_at else TRIES)
+            return with_retries(send, self.budget, tries=2 if failed_at else TRIES)
         except RateLimited:
             raise Paused("stopped by GitHub's rate limit; --wait would wait longer") from None
         except Transient as failure:
             self._failed_at = [*failed_at, began]
             if failed_at:
-                failing_seconds = self.allowance.working_seconds() - failed_at[0]
+                failing_seconds = self.budget.working_seconds() - failed_at[0]
                 down = len(failed_at) >= OUTAGE_FAILURES or failing_seconds > OUTAGE_SECONDS
             else:
                 down = not self._server_answers()
@@ -105,7 +105,7 @@ class Client:
                 self._send(self._http.build_request("GET", "/rate_limit"), None)  # GitHub charges nothing
 
         try:
-            with_retries(probe, self.allowance, tries=2, seconds=5)
+            with_retries(probe, self.budget, tries=2, seconds=5)
         except Transient:
             return False
         return True
@@ -114,7 +114,7 @@ class Client:
         self,
         request: httpx.Request,
         token: str | None,
-        known: Validator | None = None,
+        known: ETag | None = None,
         *,
         charged: bool = False,
     ) -> Reply:
@@ -123,34 +123,34 @@ class Client:
         while True:
             try:
                 with closing(self._http.send(request, stream=True)) as response:
-                    self.allowance.read_date(response.headers)
-                    body = read_body(response, self.allowance.clock)
+                    self.budget.read_date(response.headers)
+                    body = read_body(response, self.budget.clock)
             except httpx.RequestError as problem:
                 raise Transient(_describe(problem)) from None
             if charged:
-                self.allowance.read_quota(response.headers)
+                self.budget.read_quota(response.headers)
                 if token and response.status_code == httpx.codes.NOT_MODIFIED:
-                    self.allowance.refund()
+                    self.budget.refund()
             if response.next_request is None:
                 response.history = hops
                 return to_reply(response, body, token, known)
             hops.append(response)
             request = response.next_request
             if _origin(request.url) != _origin(self._http.base_url):
-                raise OddReply(f"a redirect to another server, {_origin(request.url)}, was not followed")
+                raise InvalidResponse(f"a redirect to another server, {_origin(request.url)}, was not followed")
             if len(hops) > MAX_REDIRECTS:
-                raise OddReply(f"over {MAX_REDIRECTS} redirects")
+                raise InvalidResponse(f"over {MAX_REDIRECTS} redirects")
             if charged:
-                self.allowance.admit()
+                self.budget.admit()
 
 
 def page_numbers(limit: int, what: str, first: int = 1) -> Iterator[int]:
     """Counts pages for a loop that ends on the last one, and refuses a list that has no end."""
     yield from range(first, limit + 1)
-    raise OddReply(f"the list of {what} is over cihist's limit of {limit} pages")
+    raise InvalidResponse(f"the list of {what} is over cihist's limit of {limit} pages")
 
 
-def _headers(token: str | None, known: Validator | None = None) -> dict[str, str]:
+def _headers(token: str | None, known: ETag | None = None) -> dict[str, str]:
     headers = {"Authorization": token and f"Bearer {token}", "If-None-Match": known.etag if known else None}
     return {name: value for name, value in headers.items() if value}
 

@@ -23,7 +23,7 @@ class RequestFailed(Unfinished):
     """This request failed, and others may not. It is worth trying again later."""
 
 
-class OddReply(RequestFailed):
+class InvalidResponse(RequestFailed):
     """GitHub answered, but not with anything that can be used."""
 
 

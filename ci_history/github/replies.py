@@ -8,9 +8,9 @@ from typing import Any
 import httpx
 
 from ci_history.clock import Clock
-from ci_history.github.errors import Forbidden, NeedsSingleSignOn, NotFound, OddReply, TokenRefused
+from ci_history.github.errors import Forbidden, InvalidResponse, NeedsSingleSignOn, NotFound, TokenRefused
 from ci_history.github.retries import RateLimited, Transient
-from ci_history.github.values import Validator
+from ci_history.github.values import ETag
 
 MAX_BODY_BYTES = 16 << 20  # a full page of runs is 1.4 MB
 MAX_BODY_SECONDS = 25
@@ -19,7 +19,7 @@ MAX_BODY_SECONDS = 25
 @dataclass(frozen=True)
 class Reply:
     json: Any = None
-    validator: Validator | None = None
+    etag: ETag | None = None
     has_next: bool = False  # pages are asked for by number, so no Link is ever followed
     unchanged: bool = False
     moved: bool = False
@@ -31,13 +31,13 @@ def read_body(response: httpx.Response, clock: Clock) -> bytearray:
     for chunk in response.iter_bytes():
         body += chunk
         if len(body) > MAX_BODY_BYTES:
-            raise OddReply(f"the reply is over cihist's limit of {MAX_BODY_BYTES >> 20} MB")
+            raise InvalidResponse(f"the reply is over cihist's limit of {MAX_BODY_BYTES >> 20} MB")
         if clock.monotonic() > deadline:
             raise Transient(f"the reply took over {MAX_BODY_SECONDS} s")
     return body
 
 
-def to_reply(response: httpx.Response, body: bytearray, token: str | None, known: Validator | None) -> Reply:
+def to_reply(response: httpx.Response, body: bytearray, token: str | None, known: ETag | None) -> Reply:
     moved = bool(response.history)
     if response.status_code == httpx.codes.NOT_MODIFIED and known:
         return Reply(None, known, known.has_next, unchanged=True, moved=moved)
@@ -48,9 +48,9 @@ def to_reply(response: httpx.Response, body: bytearray, token: str | None, known
     except ValueError:
         raise Transient("the reply is not JSON") from None
     except RecursionError:
-        raise OddReply("the reply is nested too deeply") from None
+        raise InvalidResponse("the reply is nested too deeply") from None
     etag, has_next = response.headers.get("etag"), "next" in response.links
-    return Reply(parsed, Validator(etag, has_next) if etag and etag.isascii() else None, has_next, moved=moved)
+    return Reply(parsed, ETag(etag, has_next) if etag and etag.isascii() else None, has_next, moved=moved)
 
 
 def _error(response: httpx.Response, message: str) -> Exception:
@@ -71,7 +71,7 @@ def _error(response: httpx.Response, message: str) -> Exception:
         return Forbidden(f"{said} (it needs {permission})" if permission else said)
     if status in (404, 410):
         return NotFound(said)
-    return Transient(said) if status >= 500 or status == 408 else OddReply(said)
+    return Transient(said) if status >= 500 or status == 408 else InvalidResponse(said)
 
 
 def _message(body: bytearray, token: str | None) -> str:

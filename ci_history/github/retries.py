@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
-from ci_history.github.allowance import Allowance
+from ci_history.github.budget import RequestBudget
 from ci_history.times import HOUR, MINUTE
 
 T = TypeVar("T")
@@ -27,27 +27,27 @@ class RateLimited(Exception):
 
 
 def with_retries(
-    call: Callable[[], T], allowance: Allowance, *, tries: int = TRIES, seconds: float = FAILING_SECONDS
+    call: Callable[[], T], budget: RequestBudget, *, tries: int = TRIES, seconds: float = FAILING_SECONDS
 ) -> T:
     """Raises the last Transient or RateLimited once the tries or the time are used up."""
-    policy = _Policy(allowance, tries, seconds)
+    policy = _Policy(budget, tries, seconds)
     return Retrying(
         retry=retry_if_exception_type((Transient, RateLimited)),
         wait=policy.wait,
         stop=policy.stop,
-        sleep=allowance.clock.sleep,
+        sleep=budget.clock.sleep,
         reraise=True,
     )(call)
 
 
 class _Policy:
-    def __init__(self, allowance: Allowance, tries: int, seconds: float) -> None:
-        self._allowance = allowance
+    def __init__(self, budget: RequestBudget, tries: int, seconds: float) -> None:
+        self._budget = budget
         self._tries = tries
         self._seconds = seconds
         self._failures = 0
         self._rate_limits = 0
-        self._failing_since = allowance.working_seconds()
+        self._failing_since = budget.working_seconds()
 
     def wait(self, state: RetryCallState) -> float:
         problem = state.outcome and state.outcome.exception()
@@ -60,11 +60,11 @@ class _Policy:
         return (1 << self._failures) * random.uniform(0.15, 0.3)
 
     def stop(self, state: RetryCallState) -> bool:
-        resume_at = self._allowance.working_seconds() + state.upcoming_sleep
-        if state.upcoming_sleep > self._allowance.seconds_left():
+        resume_at = self._budget.working_seconds() + state.upcoming_sleep
+        if state.upcoming_sleep > self._budget.seconds_left():
             return True
         if isinstance(state.outcome and state.outcome.exception(), RateLimited):
             self._failing_since = resume_at
-            longest = HOUR if self._allowance.limits.wait else LONGEST_RATE_LIMIT_WAIT_SECONDS
+            longest = HOUR if self._budget.limits.wait else LONGEST_RATE_LIMIT_WAIT_SECONDS
             return self._rate_limits >= RATE_LIMIT_TRIES or state.upcoming_sleep > longest
         return self._failures >= self._tries or resume_at - self._failing_since > self._seconds

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypeVar, cast
 
-from ci_history.github.errors import OddReply
+from ci_history.github.errors import InvalidResponse
 from ci_history.times import DAY
 
 T = TypeVar("T")
@@ -13,7 +13,7 @@ _LAST_SECOND = 2_900_000 * DAY  # before the year 10000, where Python's and SQLi
 
 
 @dataclass(frozen=True)
-class Validator:
+class ETag:
     """What to keep of a reply in order to ask for it again for free. A 304 carries no Link."""
 
     etag: str
@@ -103,7 +103,7 @@ class Annotation:
 def parse_repository(json: Any) -> Repository:
     name = required(json, "full_name", str)
     if not re.fullmatch(r"[\w.-]+/[\w.-]+", name, re.ASCII):  # it goes into URLs
-        raise OddReply(f"{name[:100]!r} is not a repository's name")
+        raise InvalidResponse(f"{name[:100]!r} is not a repository's name")
     return Repository(
         id=required(json, "id", int),
         name=name,
@@ -124,10 +124,10 @@ def parse_run(json: Any) -> Run:
     from_fork = optional(head, "id", int) != repo_id if head else event.startswith("pull_request")
     created_at = _time(json, "created_at")
     if created_at is None:
-        raise OddReply("'created_at' is missing")
+        raise InvalidResponse("'created_at' is missing")
     attempt = optional(json, "run_attempt", int) or 1
     if not 1 <= attempt <= 1000:  # GitHub allows 50 re-runs
-        raise OddReply(f"'run_attempt' is {attempt}")
+        raise InvalidResponse(f"'run_attempt' is {attempt}")
     conclusion = optional(json, "conclusion", str) or None
     status = optional(json, "status", str) or ("completed" if conclusion else "queued")
     started_at = _time(json, "run_started_at") or created_at
@@ -197,18 +197,18 @@ def items(json: Any, key: str | None = None) -> list[Any]:
 def required(json: Any, key: str, kind: type[T]) -> T:
     value = optional(json, key, kind)
     if value is None:
-        raise OddReply(f"'{key}' is missing")
+        raise InvalidResponse(f"'{key}' is missing")
     return value
 
 
 def optional(json: Any, key: str, kind: type[T]) -> T | None:
     if not isinstance(json, dict):
-        raise OddReply(f"an object with '{key}' was expected")
+        raise InvalidResponse(f"an object with '{key}' was expected")
     value: Any = json.get(key)
     if value is None:
         return None
     if type(value) is not kind or (isinstance(value, int) and abs(value) >= 2**63):
-        raise OddReply(f"'{key}' is {repr(value)[:40]}")
+        raise InvalidResponse(f"'{key}' is {repr(value)[:40]}")
     return cast(T, _storable(value) if isinstance(value, str) and not value.isascii() else value)
 
 
@@ -224,7 +224,7 @@ def _time(json: Any, key: str) -> int | None:
     try:
         seconds = int(datetime.fromisoformat(text).timestamp())
     except (ValueError, OverflowError):
-        raise OddReply(f"'{key}' is {text[:40]!r}") from None
+        raise InvalidResponse(f"'{key}' is {text[:40]!r}") from None
     return seconds if 0 < seconds < _LAST_SECOND else None  # the year 1 stands for "never"
 
 

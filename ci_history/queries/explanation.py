@@ -8,7 +8,7 @@ from ci_history.causes.jobs import Siblings
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries.selection import STEP_IS_TIMED
 from ci_history.store import backlog, verdicts
-from ci_history.store.backlog import Need
+from ci_history.store.backlog import MissingEvidence
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class RunSummary:
 
 
 @dataclass(frozen=True)
-class JobStory:
+class JobDetail:
     job_id: int
     job: str
     conclusion: str
@@ -43,7 +43,7 @@ class JobStory:
 
 
 @dataclass(frozen=True)
-class AttemptStory:
+class AttemptDetail:
     attempt: int
     status: str
     conclusion: str | None
@@ -53,7 +53,7 @@ class AttemptStory:
     concurrency_group: str | None
     url: str
     replaced_by: RunSummary | None
-    jobs: list[JobStory]  # those that were cancelled, failed or timed out, in order of ending
+    jobs: list[JobDetail]  # those that were cancelled, failed or timed out, in order of ending
 
     @property
     def message(self) -> str | None:
@@ -63,7 +63,7 @@ class AttemptStory:
 @dataclass(frozen=True)
 class Explanation:
     run: RunSummary
-    attempts: list[AttemptStory]
+    attempts: list[AttemptDetail]
 
 
 def find_run(db: sqlite3.Connection, run_id: int | None) -> RunSummary | None:
@@ -81,8 +81,10 @@ def run_of_job(db: sqlite3.Connection, job_id: int) -> int | None:
 
 
 def lacks_evidence(db: sqlite3.Connection, run_id: int) -> bool:
-    lacks = backlog.of_run(db, run_id)
-    return any(lack.need <= Need.TELLING_ANNOTATIONS for lack in lacks) or bool(verdicts.next_job_apart(db, run_id))
+    pending_fetches = backlog.of_run(db, run_id)
+    return any(pending.need <= MissingEvidence.TELLING_ANNOTATIONS for pending in pending_fetches) or bool(
+        verdicts.next_job_apart(db, run_id)
+    )
 
 
 def explain(db: sqlite3.Connection, run_id: int) -> Explanation | None:
@@ -94,22 +96,22 @@ def explain(db: sqlite3.Connection, run_id: int) -> Explanation | None:
     attempts = []
     for *row, replaced_by in db.execute(query, (run_id,)).fetchall():
         row += [find_run(db, replaced_by), _jobs(db, verdicts.stopped_jobs(db, run_id, row[0]))]
-        attempts.append(AttemptStory(*row))
+        attempts.append(AttemptDetail(*row))
     return Explanation(run, attempts) if run else None
 
 
-def _jobs(db: sqlite3.Connection, siblings: Siblings) -> list[JobStory]:
+def _jobs(db: sqlite3.Connection, siblings: Siblings) -> list[JobDetail]:
     query = """
         SELECT job, cause, basis, limit_seconds, run_seconds, started_at NOT NULL, url
         FROM job_outcomes WHERE job_id = ?
     """
-    stories = []
+    details = []
     for job in siblings.in_order:
         name, cause, basis, limit, seconds, started, url = db.execute(query, (job.id,)).fetchone()
         step, failed_steps = _steps(db, job.id, cause)
         sibling = siblings.cancelled_with(job) if cause == Cause.UNREAD else None
-        stories.append(
-            JobStory(
+        details.append(
+            JobDetail(
                 *(job.id, name, job.conclusion, cause, basis, limit, seconds, bool(started), url),
                 message=job.message,
                 step=step,
@@ -117,7 +119,7 @@ def _jobs(db: sqlite3.Connection, siblings: Siblings) -> list[JobStory]:
                 cancelled_with=sibling.id if sibling else None,
             )
         )
-    return stories
+    return details
 
 
 def _steps(db: sqlite3.Connection, job_id: int, cause: str | None) -> tuple[str | None, list[str]]:

@@ -13,7 +13,7 @@ from ci_history.causes.vocabulary import NEVER_RAN, Cause
 from ci_history.queries.coverage import Coverage
 from ci_history.queries.selection import Selection
 
-Lane = tuple[int, str | None, str | None]
+WorkflowBranch = tuple[int, str | None, str | None]
 _start = attrgetter("started_at")
 
 
@@ -35,7 +35,7 @@ class Attempt(NamedTuple):
     run_seconds: int | None  # None until its jobs are fetched
 
     @property
-    def lane(self) -> Lane:
+    def workflow_branch(self) -> WorkflowBranch:
         """One workflow on one branch or pull request."""
         return self.workflow_id, self.head_repo, self.branch
 
@@ -44,7 +44,7 @@ class Attempt(NamedTuple):
         return self.event in ("pull_request", "pull_request_target")
 
     @property
-    def is_settled(self) -> bool:
+    def has_known_outcome(self) -> bool:
         """It ran, it ended, and we know how."""
         return self.conclusion is not None and self.conclusion not in NEVER_RAN and self.cause != Cause.UNREAD
 
@@ -107,8 +107,8 @@ class History:
 
     def arrivals(self, attempt: Attempt) -> Iterator[Attempt]:
         """The other runs that arrived in its lane before it ended."""
-        in_lane = started_between(self._first_attempts[attempt.lane], attempt.started_at, _end(attempt))
-        return (other for other in in_lane if other.run_id != attempt.run_id)
+        on_branch = started_between(self._first_attempts[attempt.workflow_branch], attempt.started_at, _end(attempt))
+        return (other for other in on_branch if other.run_id != attempt.run_id)
 
     def newer_commit(self, attempt: Attempt) -> Attempt | None:
         """The first of those that is for another commit, on the same event."""
@@ -122,12 +122,12 @@ class History:
         return {attempt.run_id: attempt for attempt in self.attempts}
 
     @cached_property
-    def _first_attempts(self) -> dict[Lane, list[Attempt]]:
-        lanes = defaultdict(list)
+    def _first_attempts(self) -> dict[WorkflowBranch, list[Attempt]]:
+        by_branch = defaultdict(list)
         for attempt in self.attempts:
             if attempt.number == 1:
-                lanes[attempt.lane].append(attempt)
-        return lanes
+                by_branch[attempt.workflow_branch].append(attempt)
+        return by_branch
 
 
 def started_between(in_order: list[Attempt], first: int, last: int) -> Iterator[Attempt]:

@@ -20,8 +20,10 @@ def classify(history: History, victim: Attempt) -> Replacement:
         return Replacement.SAME_COMMIT
     if outsider(history, victim):
         return Replacement.OTHER_RUN
-    newer_in_lane = successor and successor.lane == victim.lane and successor.run_id > victim.run_id
-    if not newer_in_lane and not history.newer_commit(victim):
+    newer_on_branch = (
+        successor and successor.workflow_branch == victim.workflow_branch and successor.run_id > victim.run_id
+    )
+    if not newer_on_branch and not history.newer_commit(victim):
         repeated = not successor and any(other.head_sha == victim.head_sha for other in history.arrivals(victim))
         return Replacement.SAME_COMMIT if repeated else Replacement.UNCLEAR
     on_trunk = history.is_on_default_branch(victim) and not victim.is_for_pull_request
@@ -31,9 +33,9 @@ def classify(history: History, victim: Attempt) -> Replacement:
 def outsider(history: History, victim: Attempt) -> Attempt | None:
     """The successor, if it is of another lane or event and the evidence is more than a coincidence of timing."""
     successor = history.successor(victim)
-    if successor is None or (successor.lane, successor.event) == (victim.lane, victim.event):
+    if successor is None or (successor.workflow_branch, successor.event) == (victim.workflow_branch, victim.event):
         return None
-    if successor.lane == victim.lane:
+    if successor.workflow_branch == victim.workflow_branch:
         return successor
     if history.newer_commit(victim):  # a likelier cause, and the cancel was merely slow
         return None

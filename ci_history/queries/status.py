@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from ci_history.queries.coverage import Coverage, coverage_of
 from ci_history.queries.selection import Selection
-from ci_history.store import repositories, setbacks, windows
-from ci_history.store.backlog import Need
+from ci_history.store import failed_fetches, repositories, windows
+from ci_history.store.backlog import MissingEvidence
+from ci_history.store.failed_fetches import FailedFetch
 from ci_history.store.repositories import Repository
-from ci_history.store.setbacks import Setback
 
 MOST_MESSAGES = 5
 
@@ -23,7 +23,7 @@ class RepoStatus:
     requests_to_list: int
     requests_for_causes: int  # of the runs listed so far
     requests_for_jobs: int  # beyond those
-    setbacks: list[Setback]
+    failed_fetches: list[FailedFetch]
     unknown_messages: list[tuple[str, int]]
 
 
@@ -55,8 +55,12 @@ def _status(db: sqlite3.Connection, repo: Repository, now: int) -> RepoStatus:
     )
     listed_seconds, missing_seconds = (sum(b - a for a, b in spans) for spans in (coverage.listed, coverage.missing))
     # As a rule an attempt's cause takes its jobs and one job's annotations, and an earlier attempt its outcome too.
-    for_causes = 3 * needs[Need.OUTCOME] + 2 * needs[Need.STOPPED_JOBS] + needs[Need.TELLING_ANNOTATIONS]
-    other_annotations = unread_jobs.total() - unread_jobs["gone"] - needs[Need.TELLING_ANNOTATIONS]
+    for_causes = (
+        3 * needs[MissingEvidence.OUTCOME]
+        + 2 * needs[MissingEvidence.STOPPED_JOBS]
+        + needs[MissingEvidence.TELLING_ANNOTATIONS]
+    )
+    other_annotations = unread_jobs.total() - unread_jobs["gone"] - needs[MissingEvidence.TELLING_ANNOTATIONS]
     return RepoStatus(
         coverage=coverage,
         runs=runs,
@@ -65,7 +69,7 @@ def _status(db: sqlite3.Connection, repo: Repository, now: int) -> RepoStatus:
         ),
         requests_to_list=max(len(coverage.missing), math.ceil(runs / 100 * missing_seconds / max(listed_seconds, 1))),
         requests_for_causes=for_causes,
-        requests_for_jobs=max(0, other_annotations) + needs[Need.GREEN_JOBS],
-        setbacks=list(setbacks.load(db, repo.id).values()),
+        requests_for_jobs=max(0, other_annotations) + needs[MissingEvidence.GREEN_JOBS],
+        failed_fetches=list(failed_fetches.load(db, repo.id).values()),
         unknown_messages=messages.most_common(MOST_MESSAGES),
     )

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from ci_history.causes.vocabulary import TIMEOUTS, Basis, Cause
-from ci_history.queries.explanation import AttemptStory, Explanation, JobStory, RunSummary
+from ci_history.queries.explanation import AttemptDetail, Explanation, JobDetail, RunSummary
 from ci_history.render.blocks import Block, Line, Outline
 from ci_history.words import count, counts, date, duration
 
@@ -60,7 +60,7 @@ def explanation_json(explanation: Explanation) -> dict[str, Any]:
     return fields(explanation.run, "repo run_id workflow event branch head_sha url") | {"attempts": attempts}
 
 
-def _attempt(attempt: AttemptStory) -> list[Block]:
+def _attempt(attempt: AttemptDetail) -> list[Block]:
     lines: list[Block] = [Line(f"Attempt {attempt.attempt}: {_sentence(attempt)}.", "heading")]
     if attempt.message:
         lines.append(Line(f"GitHub says: {attempt.message}", indent=2))
@@ -70,7 +70,7 @@ def _attempt(attempt: AttemptStory) -> list[Block]:
     elif attempt.cause == Cause.CONCURRENCY:
         lines.append(Line("No single run can be named as the one that replaced it.", indent=2))
     by_id = {job.job_id: job for job in attempt.jobs}
-    groups: dict[str, list[JobStory]] = defaultdict(list)
+    groups: dict[str, list[JobDetail]] = defaultdict(list)
     cancel_is_to_come = any(job.conclusion == "cancelled" for job in attempt.jobs)
     for job in attempt.jobs:  # in order of ending
         cancel_is_to_come &= job.conclusion != "cancelled"
@@ -86,7 +86,7 @@ def _attempt(attempt: AttemptStory) -> list[Block]:
     return lines
 
 
-def _sentence(attempt: AttemptStory) -> str:
+def _sentence(attempt: AttemptDetail) -> str:
     if attempt.cause == Cause.UNREAD:
         return f"{attempt.conclusion}; the cause is unread, as {_UNREAD[attempt.unread_reason or 'pending']}"
     if attempt.cause is None:
@@ -98,7 +98,7 @@ def _sentence(attempt: AttemptStory) -> str:
     return f'{sentence}. GitHub shows it as "{attempt.conclusion}"' if attempt.cause in TIMEOUTS else sentence
 
 
-def _in_one_line(heading: str, jobs: list[JobStory]) -> Line:
+def _in_one_line(heading: str, jobs: list[JobDetail]) -> Line:
     if unread := sum(job.cancelled_with is not None for job in jobs):
         heading += f" ({unread} unread, but cancelled with it)"
     places = Counter(_place(job) or "in no known step" for job in jobs)
@@ -106,7 +106,7 @@ def _in_one_line(heading: str, jobs: list[JobStory]) -> Line:
     return Line(f"{heading}: {counts(commonest | {'elsewhere': len(jobs) - sum(commonest.values())})}", indent=2)
 
 
-def _one_by_one(heading: str, jobs: list[JobStory]) -> list[Line]:
+def _one_by_one(heading: str, jobs: list[JobDetail]) -> list[Line]:
     lines = [Line(f"{heading}:", indent=2)]
     for job in jobs[:MOST_LISTED]:
         facts = (
@@ -122,7 +122,7 @@ def _one_by_one(heading: str, jobs: list[JobStory]) -> list[Line]:
     return lines
 
 
-def _place(job: JobStory) -> str | None:
+def _place(job: JobDetail) -> str | None:
     if job.step:
         return f'in "{job.step}"'
     return None if job.started else "never started"

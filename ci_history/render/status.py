@@ -1,15 +1,15 @@
 """The words of `cihist status`."""
 
-from ci_history.github.allowance import Quota
+from ci_history.github.budget import Quota
 from ci_history.queries.status import RepoStatus
 from ci_history.render.blocks import Block, Line
 from ci_history.store.follows import Owner
 from ci_history.words import ago, count, counts, date, span
 
-MOST_SETBACKS = 10
+MOST_FAILURES = 10
 
 
-def overview(place: str, quota: Quota | None, owners: list[Owner], wishes: list[str], now: int) -> list[Block]:
+def overview(place: str, quota: Quota | None, owners: list[Owner], requested_repos: list[str], now: int) -> list[Block]:
     lines: list[Block] = [Line(place, "headline")]
     if quota:
         reset = f"resets at {date(quota.reset_at, with_time=True)} UTC" if quota.reset_at > now else "has reset since"
@@ -19,7 +19,7 @@ def overview(place: str, quota: Quota | None, owners: list[Owner], wishes: list[
     for owner in owners:
         error = f" Error: {owner.error}" if owner.error else ""
         lines.append(Line(f"Following every repository of {owner.name}.{error}", "notice" if error else "plain"))
-    return lines + [Line(f"{name} is waiting for a sync to reach it.") for name in wishes]
+    return lines + [Line(f"{name} is waiting for a sync to reach it.") for name in requested_repos]
 
 
 def repository(status: RepoStatus, now: int) -> list[Block]:
@@ -38,14 +38,14 @@ def repository(status: RepoStatus, now: int) -> list[Block]:
     requests = counts(waiting)
     facts.append(f"Requests still needed, roughly: {requests}." if requests else "Nothing is waiting to be fetched.")
 
-    troubles = [f"Error: {repo.error}"] if repo.error else []
-    for one in status.setbacks[:MOST_SETBACKS]:
+    retries = [f"Error: {repo.error}"] if repo.error else []
+    for one in status.failed_fetches[:MOST_FAILURES]:
         retry = f"after {date(one.retry_at, with_time=True)} UTC" if one.retry_at > now else "at the next sync"
-        troubles.append(f"Failed {count(one.failures, 'time')}, to be tried {retry}: {one.item}: {one.message}")
-    if len(status.setbacks) > MOST_SETBACKS:
-        troubles.append(f"{len(status.setbacks) - MOST_SETBACKS} more failed.")
+        retries.append(f"Failed {count(one.failures, 'time')}, to be tried {retry}: {one.item}: {one.message}")
+    if len(status.failed_fetches) > MOST_FAILURES:
+        retries.append(f"{len(status.failed_fetches) - MOST_FAILURES} more failed.")
     lines: list[Block] = [Line(f"{repo.name} ({'followed' if repo.is_followed else 'not followed'})", "heading")]
-    lines += [Line(fact, indent=2) for fact in facts] + [Line(trouble, "notice", 2) for trouble in troubles]
+    lines += [Line(fact, indent=2) for fact in facts] + [Line(trouble, "notice", 2) for trouble in retries]
     if status.unknown_messages:
         lines.append(Line("Messages on jobs of unknown cause, which may be new wordings of GitHub's:", indent=2))
         lines += [Line(f"{jobs} × {message[:300]}", indent=4) for message, jobs in status.unknown_messages]

@@ -6,7 +6,7 @@ from dataclasses import fields
 
 from ci_history.github.values import Annotation
 from ci_history.store import tables
-from ci_history.store.backlog import Lack
+from ci_history.store.backlog import PendingFetch
 from ci_history.store.upsert import upsert
 
 _KEPT = [field.name for field in fields(Annotation)]
@@ -30,20 +30,20 @@ def set_recheck(db: sqlite3.Connection, job_id: int, recheck_at: int | None) -> 
     db.execute("UPDATE jobs SET recheck_at = ? WHERE id = ?", (recheck_at, job_id))
 
 
-def uncounted_suite(db: sqlite3.Connection, lack: Lack) -> int | None:
+def uncounted_suite(db: sqlite3.Connection, pending_fetch: PendingFetch) -> int | None:
     """The attempt's check suite, unless its jobs' annotations have been counted."""
     query = """
         SELECT max(check_suite_id) FROM attempts JOIN runs ON runs.id = run_id
         WHERE run_id = ? AND number = ? AND NOT annotations_counted
     """
-    suite_id: int | None = db.execute(query, (lack.run_id, lack.attempt)).fetchone()[0]
+    suite_id: int | None = db.execute(query, (pending_fetch.run_id, pending_fetch.attempt)).fetchone()[0]
     return suite_id
 
 
-def save_counts(db: sqlite3.Connection, lack: Lack, jobs_with_none: Collection[int]) -> None:
+def save_counts(db: sqlite3.Connection, pending_fetch: PendingFetch, jobs_with_none: Collection[int]) -> None:
     for job_id in jobs_with_none:
         replace(db, job_id, ())
     db.execute(
         "UPDATE attempts SET annotations_counted = 1 WHERE run_id = ? AND number = ?",
-        (lack.run_id, lack.attempt),
+        (pending_fetch.run_id, pending_fetch.attempt),
     )

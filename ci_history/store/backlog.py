@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 
-class Need(IntEnum):
+class MissingEvidence(IntEnum):
     """The next thing that an attempt lacks, most telling first. The numbers are stored."""
 
     OUTCOME = 1  # it is an earlier attempt, which no listing shows
@@ -18,11 +18,13 @@ class Need(IntEnum):
     GREEN_ANNOTATIONS = 6
 
 
-ANNOTATION_NEEDS = frozenset({Need.TELLING_ANNOTATIONS, Need.OTHER_ANNOTATIONS, Need.GREEN_ANNOTATIONS})
+ANNOTATION_NEEDS = frozenset(
+    {MissingEvidence.TELLING_ANNOTATIONS, MissingEvidence.OTHER_ANNOTATIONS, MissingEvidence.GREEN_ANNOTATIONS}
+)
 
 
 @dataclass(frozen=True, slots=True)
-class Lack:
+class PendingFetch:
     created_at: int
     run_id: int
     attempt: int
@@ -51,8 +53,8 @@ _JOB_REF = "SELECT jobs.id, check_run_id, run_id, attempt, conclusion, completed
 
 
 def newest_first(
-    db: sqlite3.Connection, repo_id: int, needs: Iterable[Need], since: int
-) -> Generator[Lack, None, None]:
+    db: sqlite3.Connection, repo_id: int, needs: Iterable[MissingEvidence], since: int
+) -> Generator[PendingFetch, None, None]:
     """Lazy, so taking the first costs the same however long the backlog is."""
     query = """
         SELECT created_at, run_id, number, need FROM attempts
@@ -61,18 +63,18 @@ def newest_first(
     queues = [db.execute(query, (repo_id, need, since)) for need in needs]
     try:
         for row in heapq.merge(*queues, key=lambda row: (-row[0], row[3])):
-            yield Lack(*row)
+            yield PendingFetch(*row)
     finally:
         for queue in queues:
             queue.close()
 
 
-def of_run(db: sqlite3.Connection, run_id: int) -> list[Lack]:
+def of_run(db: sqlite3.Connection, run_id: int) -> list[PendingFetch]:
     query = """
         SELECT created_at, run_id, number, need FROM attempts
         WHERE run_id = ? AND need IS NOT NULL ORDER BY need, number
     """
-    return [Lack(*row) for row in db.execute(query, (run_id,))]
+    return [PendingFetch(*row) for row in db.execute(query, (run_id,))]
 
 
 def unfinished_runs(db: sqlite3.Connection, repo_id: int) -> list[UnfinishedRun]:
@@ -83,18 +85,18 @@ def unfinished_runs(db: sqlite3.Connection, repo_id: int) -> list[UnfinishedRun]
     return [UnfinishedRun(*row) for row in db.execute(query, (repo_id,))]
 
 
-def telling_job(db: sqlite3.Connection, lack: Lack) -> JobRef:
+def telling_job(db: sqlite3.Connection, pending_fetch: PendingFetch) -> JobRef:
     query = f"{_JOB_REF} WHERE id = (SELECT next_job_id FROM attempts WHERE run_id = ? AND number = ?)"
-    return JobRef(*db.execute(query, (lack.run_id, lack.attempt)).fetchone())
+    return JobRef(*db.execute(query, (pending_fetch.run_id, pending_fetch.attempt)).fetchone())
 
 
-def unread_jobs(db: sqlite3.Connection, lack: Lack, *, stopped: bool) -> list[JobRef]:
+def unread_jobs(db: sqlite3.Connection, pending_fetch: PendingFetch, *, stopped: bool) -> list[JobRef]:
     query = f"""
         {_JOB_REF} WHERE run_id = ? AND attempt = ? AND NOT is_copy AND annotations = 'pending'
         AND conclusion != 'skipped' AND (conclusion IN ('cancelled', 'failure', 'timed_out')) = ?
         ORDER BY completed_at, id
     """
-    return [JobRef(*row) for row in db.execute(query, (lack.run_id, lack.attempt, stopped))]
+    return [JobRef(*row) for row in db.execute(query, (pending_fetch.run_id, pending_fetch.attempt, stopped))]
 
 
 def stops_outside_listing(db: sqlite3.Connection, run_id: int) -> list[int]:

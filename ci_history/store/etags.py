@@ -2,19 +2,19 @@
 
 import sqlite3
 
-from ci_history.github.values import Validator
+from ci_history.github.values import ETag
 
 
-def load(db: sqlite3.Connection, key: str) -> Validator | None:
+def load(db: sqlite3.Connection, key: str) -> ETag | None:
     row = db.execute("SELECT etag, has_next FROM etags WHERE key = ?", (key,)).fetchone()
-    return Validator(row[0], bool(row[1])) if row else None
+    return ETag(row[0], bool(row[1])) if row else None
 
 
-def save(db: sqlite3.Connection, key: str, repo_id: int | None, validator: Validator | None) -> None:
-    if validator is None:
+def save(db: sqlite3.Connection, key: str, repo_id: int | None, etag: ETag | None) -> None:
+    if etag is None:
         drop(db, key)
     else:
-        row = key, repo_id, validator.etag, validator.has_next
+        row = key, repo_id, etag.etag, etag.has_next
         db.execute("REPLACE INTO etags (key, repo_id, etag, has_next) VALUES (?, ?, ?, ?)", row)
 
 

@@ -15,18 +15,18 @@ class Owner:
     error: str | None
 
 
-def add_wish(db: sqlite3.Connection, name: str, since: int) -> None:
+def add_requested_repo(db: sqlite3.Connection, name: str, since: int) -> None:
     db.execute(
         "INSERT INTO wishes (name, since) VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET since = excluded.since",
         (name, since),
     )
 
 
-def wishes(db: sqlite3.Connection) -> dict[str, int]:
+def requested_repos(db: sqlite3.Connection) -> dict[str, int]:
     return dict(db.execute("SELECT name, since FROM wishes ORDER BY name"))
 
 
-def drop_wish(db: sqlite3.Connection, name: str) -> bool:
+def drop_requested_repo(db: sqlite3.Connection, name: str) -> bool:
     return db.execute("DELETE FROM wishes WHERE name = ?", (name,)).rowcount > 0
 
 

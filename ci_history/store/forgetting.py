@@ -21,11 +21,11 @@ def forget(db: sqlite3.Connection, repos: Sequence[str], owners: Sequence[str], 
                 if repo.owner.lower() == owner.lower() and repo.following == Following.BY_OWNER:
                     stopped[repo] = Following.NO
         for name in repos:
-            was_wished, stored = follows.drop_wish(db, name), repositories.find(db, name)
+            was_requested, stored = follows.drop_requested_repo(db, name), repositories.find(db, name)
             if stored:
-                follows.drop_wish(db, stored.name)
+                follows.drop_requested_repo(db, stored.name)
                 stopped[stored] = Following.FORGOTTEN
-            elif was_wished:
+            elif was_requested:
                 names.append(name)
             else:
                 raise CihistError(f"{name} is not in this database, so nothing was changed")

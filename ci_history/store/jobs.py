@@ -56,7 +56,7 @@ def set_progress(db: sqlite3.Connection, job_list: JobList, state: Evidence, pag
         "UPDATE attempts SET jobs = ?, jobs_page = ?, jobs_per_page = ? WHERE run_id = ? AND number = ?",
         (state, page, per_page, job_list.run_id, job_list.attempt),
     )
-    verdicts.settle(db, job_list.run_id, job_list.attempt)
+    verdicts.classify_attempt(db, job_list.run_id, job_list.attempt)
 
 
 def _save_steps(db: sqlite3.Connection, jobs: Sequence[Job]) -> None:

@@ -15,7 +15,7 @@ def save_runs(db: sqlite3.Connection, repo_id: int, runs: Iterable[Run], now: in
     for run in runs:
         latest = _save_run(db, repo_id, run)
         if _save_attempt(db, repo_id, run, latest, now):
-            verdicts.settle(db, run.id, run.attempt)
+            verdicts.classify_attempt(db, run.id, run.attempt)
             arrivals += [run.started_at] if run.attempt == 1 else [run.started_at, run.created_at]
     verdicts.notice_arrivals(db, repo_id, arrivals)
     return bool(arrivals)
@@ -43,7 +43,7 @@ def mark_gone(db: sqlite3.Connection, run_id: int, number: int | None = None) ->
         """,
         (run_id, number),
     )
-    verdicts.settle(db, run_id, number)
+    verdicts.classify_attempt(db, run_id, number)
 
 
 def count_created(db: sqlite3.Connection, repo_id: int, first: int, last: int | None) -> int:
@@ -77,7 +77,7 @@ def _save_run(db: sqlite3.Connection, repo_id: int, run: Run) -> int:
             """,
             (run.id, number, repo_id, run.created_at, run.created_at if number == 1 else None),
         )
-        verdicts.settle(db, run.id, number)
+        verdicts.classify_attempt(db, run.id, number)
     return run.attempt
 
 

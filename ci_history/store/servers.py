@@ -3,7 +3,7 @@
 import sqlite3
 
 from ci_history.errors import CihistError
-from ci_history.github.allowance import Quota
+from ci_history.github.budget import Quota
 from ci_history.github.server import Server
 
 

@@ -50,7 +50,7 @@ class Owner(SQLModel, table=True):
     error: str | None
 
 
-class Wish(SQLModel, table=True):
+class RequestedRepo(SQLModel, table=True):
     """A repository named to a sync that has not reached it yet."""
 
     __tablename__ = "wishes"
@@ -107,7 +107,7 @@ class ETag(SQLModel, table=True):
     has_next: bool
 
 
-class Setback(SQLModel, table=True):
+class FailedFetch(SQLModel, table=True):
     """Something that could not be fetched, and will be tried again."""
 
     __tablename__ = "setbacks"

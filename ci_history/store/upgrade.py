@@ -22,7 +22,7 @@ def upgrade(db: sqlite3.Connection, path: Path) -> None:
             _migrate(db)
         for definition in views.values():
             db.execute(definition)
-        verdicts.settle_everything(db)
+        verdicts.classify_everything(db)
         db.execute(f"PRAGMA application_id = {database.APPLICATION_ID}")
         db.execute(f"PRAGMA user_version = {database.rules_fingerprint()}")
 

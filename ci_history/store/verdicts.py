@@ -12,7 +12,7 @@ from ci_history.causes.messages import most_telling
 from ci_history.causes.successors import Arrival
 from ci_history.causes.vocabulary import NEVER_RAN, NO_CAUSE, STOPPED, Basis, Cause, Evidence, unread
 from ci_history.store import backlog
-from ci_history.store.backlog import JobRef, Need
+from ci_history.store.backlog import JobRef, MissingEvidence
 
 _ARRIVALS = "SELECT run_id, workflow_id, branch, fork, started_at FROM attempts JOIN runs ON runs.id = run_id"
 
@@ -27,7 +27,7 @@ class _Job(NamedTuple):
     verdict: tuple[object, ...]
 
 
-def settle(db: sqlite3.Connection, run_id: int, number: int) -> None:
+def classify_attempt(db: sqlite3.Connection, run_id: int, number: int) -> None:
     """Derives the causes of an attempt and its jobs, and what it needs next."""
     key = run_id, number
     status, conclusion, updated_at, job_list = db.execute(
@@ -35,7 +35,7 @@ def settle(db: sqlite3.Connection, run_id: int, number: int) -> None:
     ).fetchone()
     jobs = _own_jobs(db, run_id, number)
     siblings = _siblings(db, run_id, number, jobs)
-    _settle_jobs(db, jobs, siblings)
+    _classify_jobs(db, jobs, siblings)
 
     ended_at, run_seconds = updated_at if conclusion else None, None
     if job_list == Evidence.READ:
@@ -68,9 +68,9 @@ def settle(db: sqlite3.Connection, run_id: int, number: int) -> None:
         _link(db, run_id, number)
 
 
-def settle_everything(db: sqlite3.Connection) -> None:
+def classify_everything(db: sqlite3.Connection) -> None:
     for run_id, number in db.execute("SELECT run_id, number FROM attempts").fetchall():
-        settle(db, run_id, number)
+        classify_attempt(db, run_id, number)
 
 
 def notice_arrivals(db: sqlite3.Connection, repo_id: int, start_times: Iterable[int]) -> None:
@@ -91,10 +91,10 @@ def stopped_jobs(db: sqlite3.Connection, run_id: int, number: int) -> Siblings:
 
 def next_job_apart(db: sqlite3.Connection, run_id: int) -> JobRef | None:
     """The run's first unread job that was not cancelled together with one that has been read."""
-    for lack in backlog.of_run(db, run_id):
-        siblings = stopped_jobs(db, run_id, lack.attempt)
+    for pending_fetch in backlog.of_run(db, run_id):
+        siblings = stopped_jobs(db, run_id, pending_fetch.attempt)
         apart = {job.id for job in siblings.in_order if not siblings.cancelled_with(job)}
-        for job in backlog.unread_jobs(db, lack, stopped=True):
+        for job in backlog.unread_jobs(db, pending_fetch, stopped=True):
             if job.id in apart:
                 return job
     return None
@@ -134,7 +134,7 @@ def _siblings(db: sqlite3.Connection, run_id: int, number: int, jobs: list[_Job]
     )
 
 
-def _settle_jobs(db: sqlite3.Connection, jobs: list[_Job], siblings: Siblings) -> None:
+def _classify_jobs(db: sqlite3.Connection, jobs: list[_Job], siblings: Siblings) -> None:
     verdicts = {job.id: siblings.verdict(job) for job in siblings.in_order}
     for job in jobs:
         new = verdicts.get(job.id, NO_CAUSE)
@@ -149,17 +149,19 @@ def _settle_jobs(db: sqlite3.Connection, jobs: list[_Job], siblings: Siblings) -
             )
 
 
-def _need(status: str, conclusion: str | None, job_list: str, judgement: Judgement, jobs: list[_Job]) -> Need | None:
+def _need(
+    status: str, conclusion: str | None, job_list: str, judgement: Judgement, jobs: list[_Job]
+) -> MissingEvidence | None:
     if conclusion is None or conclusion in NEVER_RAN:
-        return Need.OUTCOME if status == "not_fetched" else None
+        return MissingEvidence.OUTCOME if status == "not_fetched" else None
     if job_list == Evidence.PENDING:
-        return Need.STOPPED_JOBS if conclusion in STOPPED else Need.GREEN_JOBS
+        return MissingEvidence.STOPPED_JOBS if conclusion in STOPPED else MissingEvidence.GREEN_JOBS
     if judgement.read_next is not None:
-        return Need.TELLING_ANNOTATIONS
+        return MissingEvidence.TELLING_ANNOTATIONS
     unread_conclusions = {job.conclusion for job in jobs if job.annotations == Evidence.PENDING}
     if unread_conclusions & STOPPED:
-        return Need.OTHER_ANNOTATIONS
-    return Need.GREEN_ANNOTATIONS if unread_conclusions - {"skipped", None} else None
+        return MissingEvidence.OTHER_ANNOTATIONS
+    return MissingEvidence.GREEN_ANNOTATIONS if unread_conclusions - {"skipped", None} else None
 
 
 def _link(db: sqlite3.Connection, run_id: int, number: int) -> None:

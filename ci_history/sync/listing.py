@@ -3,15 +3,15 @@
 from dataclasses import dataclass, field, replace
 
 from ci_history.github.client import PAGE_SIZE
-from ci_history.github.errors import NotFound, OddReply
+from ci_history.github.errors import InvalidResponse, NotFound
 from ci_history.github.replies import Reply
 from ci_history.github.values import Run, items, optional, parse_run
 from ci_history.store import etags, runs, windows
 from ci_history.store.database import transaction
 from ci_history.store.window import Window
 from ci_history.sync import planning
-from ci_history.sync.remote import Remote, RepositoryMissing
-from ci_history.sync.troubles import Lagging
+from ci_history.sync.repo_session import RepoSession, RepositoryMissing
+from ci_history.sync.retry_queue import InconsistentResponse
 from ci_history.times import iso
 
 
@@ -19,7 +19,7 @@ from ci_history.times import iso
 class Page:
     reply: Reply
     runs: list[Run] = field(default_factory=list)
-    oddities: list[str] = field(default_factory=list)  # one for each run that could not be read
+    invalid_rows: list[str] = field(default_factory=list)  # one for each run that could not be read
     total_count: int | None = None
 
     @property
@@ -27,7 +27,7 @@ class Page:
         return [run.created_at for run in self.runs]
 
 
-def fetch_page(remote: Remote, first: int, last: int | None, number: int, etag_key: str | None = None) -> Page:
+def fetch_page(session: RepoSession, first: int, last: int | None, number: int, etag_key: str | None = None) -> Page:
     params = {
         "created": f">={iso(first)}" if last is None else f"{iso(first)}..{iso(last)}",
         "exclude_pull_requests": "true",  # they change with every push, and would void the ETag
@@ -35,9 +35,9 @@ def fetch_page(remote: Remote, first: int, last: int | None, number: int, etag_k
         "page": str(number),
     }
     try:
-        page = Page(remote.get("/actions/runs", params, etags.load(remote.db, etag_key) if etag_key else None))
+        page = Page(session.get("/actions/runs", params, etags.load(session.db, etag_key) if etag_key else None))
     except NotFound:
-        raise RepositoryMissing(remote.client) from None
+        raise RepositoryMissing(session.client) from None
     if page.reply.unchanged:
         return page
     rows = items(page.reply.json, "workflow_runs")
@@ -45,24 +45,24 @@ def fetch_page(remote: Remote, first: int, last: int | None, number: int, etag_k
     for row in rows:
         try:
             page.runs.append(parse_run(row))
-        except OddReply as oddity:
-            page.oddities.append(str(oddity))
-    if any(run.repo_id not in (None, remote.repo.id) for run in page.runs):
-        remote.describe()
+        except InvalidResponse as problem:
+            page.invalid_rows.append(str(problem))
+    if any(run.repo_id not in (None, session.repo.id) for run in page.runs):
+        session.describe()
     return page
 
 
 class Listing:
-    def __init__(self, remote: Remote) -> None:
-        self._remote = remote
-        self._db = remote.db
-        self.windows = {window.id: window for window in windows.load(remote.db, remote.repo.id)}
+    def __init__(self, session: RepoSession) -> None:
+        self._session = session
+        self._db = session.db
+        self.windows = {window.id: window for window in windows.load(session.db, session.repo.id)}
         self.saw_changes = False
         self._unlisted: list[Window] | None = None
 
     def reach_back(self, since: int) -> None:
         """Makes sure that there are windows from `since` onward."""
-        now = self._remote.client.now()
+        now = self._session.client.now()
         oldest = min((window.starts_at for window in self.windows.values()), default=None)
         if oldest is not None and since >= oldest:
             return
@@ -92,26 +92,28 @@ class Listing:
         head = next(window for window in self.windows.values() if window.ends_at is None)
         page = self._fetch(head)
         if page.reply.has_next and not page.runs:
-            raise OddReply(f"no run on the page could be read: {', '.join(page.oddities[:1]) or 'it is empty'}")
-        now, synced_at = self._remote.client.now(), self._remote.repo.synced_at
+            raise InvalidResponse(
+                f"no run on the page could be read: {', '.join(page.invalid_rows[:1]) or 'it is empty'}"
+            )
+        now, synced_at = self._session.client.now(), self._session.repo.synced_at
         with transaction(self._db):
             head = self._store(head, page, now)
             if page.reply.has_next:
                 etags.drop(self._db, windows.etag_key(head))
                 reopened, *closed = planning.close(head, page.created, head.total_count, now)
-                self._save(replace(reopened, missing_runs=len(page.oddities)), *closed)
+                self._save(replace(reopened, missing_runs=len(page.invalid_rows)), *closed)
             else:
                 self._save(self._finished(head, now, capped=False))
             self._note_loss(synced_at or now, now, now)
-            self._remote.update(synced_at=max(now, synced_at or 0))
+            self._session.update(synced_at=max(now, synced_at or 0))
         _complain_of_missing(self.windows[head.id], page)
 
     def list_next_page(self, window_id: int | None) -> bool:
         """Returns whether that ended a pass over the window."""
         window = self.windows[window_id]
         page = self._fetch(window)
-        now = self._remote.client.now()
-        more = page.reply.has_next and bool(page.reply.unchanged or page.runs or page.oddities)
+        now = self._session.client.now()
+        more = page.reply.has_next and bool(page.reply.unchanged or page.runs or page.invalid_rows)
         with transaction(self._db):
             window = self._store(window, page, now)
             if more and window.next_page < planning.PAGES_AT_CAP:
@@ -127,21 +129,21 @@ class Listing:
         return True
 
     def _fetch(self, window: Window) -> Page:
-        return fetch_page(self._remote, window.query_from, window.ends_at, window.next_page, windows.etag_key(window))
+        return fetch_page(self._session, window.query_from, window.ends_at, window.next_page, windows.etag_key(window))
 
     def _store(self, window: Window, page: Page, now: int) -> Window:
-        repo_id = self._remote.repo.id
+        repo_id = self._session.repo.id
         if not page.reply.unchanged:
             self.saw_changes |= runs.save_runs(self._db, repo_id, page.runs, now)
-            etags.save(self._db, windows.etag_key(window), repo_id, None if page.oddities else page.reply.validator)
+            etags.save(self._db, windows.etag_key(window), repo_id, None if page.invalid_rows else page.reply.etag)
         missing_so_far = window.missing_runs if window.next_page > 1 else 0
         total_count = window.total_count if page.total_count is None else page.total_count
-        return replace(window, total_count=total_count, missing_runs=missing_so_far + len(page.oddities))
+        return replace(window, total_count=total_count, missing_runs=missing_so_far + len(page.invalid_rows))
 
     def _finished(self, window: Window, now: int, *, capped: bool) -> Window:
         missing = window.missing_runs
         if not capped:  # pages can shift under us, or be stale: GitHub's own count tells
-            stored = runs.count_created(self._db, self._remote.repo.id, window.query_from, window.ends_at)
+            stored = runs.count_created(self._db, self._session.repo.id, window.query_from, window.ends_at)
             missing = max(missing, window.total_count - stored)
         return replace(
             window,
@@ -155,16 +157,16 @@ class Listing:
     def _save(self, *changed: Window) -> None:
         self._unlisted = None
         for window in changed:
-            saved = windows.save(self._db, self._remote.repo.id, window)
+            saved = windows.save(self._db, self._session.repo.id, window)
             self.windows[saved.id] = saved
 
     def _note_loss(self, first: int, last: int, now: int) -> None:
         if lost_before := planning.lost_before(first, last, now):
-            self._remote.update(lost_before=max(lost_before, self._remote.repo.lost_before or 0))
+            self._session.update(lost_before=max(lost_before, self._session.repo.lost_before or 0))
 
 
 def _complain_of_missing(window: Window, last_page: Page) -> None:
-    if window.missing_runs and last_page.oddities:
-        raise OddReply(f"{window.missing_runs} of them could not be read: {last_page.oddities[0]}")
+    if window.missing_runs and last_page.invalid_rows:
+        raise InvalidResponse(f"{window.missing_runs} of them could not be read: {last_page.invalid_rows[0]}")
     if window.missing_runs:
-        raise Lagging(f"GitHub counts {window.missing_runs} more than could be listed and read")
+        raise InconsistentResponse(f"GitHub counts {window.missing_runs} more than could be listed and read")

@@ -10,14 +10,14 @@ from ci_history.errors import CihistError, Exit, Paused
 from ci_history.github.client import Client
 from ci_history.github.errors import Outage, TokenRefused
 from ci_history.store import follows, repositories, servers
-from ci_history.store.backlog import Need
+from ci_history.store.backlog import MissingEvidence
 from ci_history.store.database import transaction
 from ci_history.store.repositories import DISPLACED, Following
 from ci_history.sync import owners, targets
 from ci_history.sync.depth import Depth
-from ci_history.sync.feed import Feed
-from ci_history.sync.remote import NameTaken, Remote, RepositoryMissing
-from ci_history.sync.targets import Order, Target
+from ci_history.sync.repo_session import NameTaken, RepoSession, RepositoryMissing
+from ci_history.sync.repo_sync import RepoSync
+from ci_history.sync.targets import SyncRequest, Target
 from ci_history.times import MINUTE
 
 POLL_AGAIN_SECONDS = 5 * MINUTE
@@ -26,13 +26,13 @@ MOST_COMPLAINTS = 5  # for one repository; `status` has the rest
 
 _DEEPEST_NEED = {
     Depth.RUNS: 0,
-    Depth.CAUSES: Need.TELLING_ANNOTATIONS,
-    Depth.JOBS: Need.GREEN_JOBS,
-    Depth.ALL: Need.GREEN_ANNOTATIONS,
+    Depth.CAUSES: MissingEvidence.TELLING_ANNOTATIONS,
+    Depth.JOBS: MissingEvidence.GREEN_JOBS,
+    Depth.ALL: MissingEvidence.GREEN_ANNOTATIONS,
 }
 _STOPS_EVERYTHING = (Paused, Outage, TokenRefused)
 
-Progress = Callable[[str, Need, int], None]  # the repository, the rung, the requests charged so far
+Progress = Callable[[str, MissingEvidence, int], None]  # the repository, the rung, the requests charged so far
 
 
 @dataclass
@@ -55,32 +55,32 @@ class Outcome:
         self.unfinished |= problem.exit_code == Exit.UNFINISHED
 
 
-def sync(db: sqlite3.Connection, client: Client, order: Order, progress: Progress | None = None) -> Outcome:
+def sync(db: sqlite3.Connection, client: Client, request: SyncRequest, progress: Progress | None = None) -> Outcome:
     servers.refuse_another(db, client.server)
-    return _Sync(db, client, order, progress).run()
+    return _Sync(db, client, request, progress).run()
 
 
 class _Sync:
-    def __init__(self, db: sqlite3.Connection, client: Client, order: Order, progress: Progress | None) -> None:
+    def __init__(self, db: sqlite3.Connection, client: Client, request: SyncRequest, progress: Progress | None) -> None:
         self._db = db
         self._client = client
-        self._order = order
-        self._progress = progress or (lambda name, rung, charged: None)
-        self._needs = [need for need in Need if need <= _DEEPEST_NEED[order.depth]]
+        self._request = request
+        self._progress = progress or (lambda name, stage, charged: None)
+        self._needs = [need for need in MissingEvidence if need <= _DEEPEST_NEED[request.depth]]
         self._outcome = Outcome()
         self._targets: deque[Target] = deque()
-        self._feeds: dict[int, Feed] = {}
+        self._repo_syncs: dict[int, RepoSync] = {}
         self._opened: set[int] = set()
 
     def run(self) -> Outcome:
-        targets.remember(self._db, self._order, self._client.now())
+        targets.remember(self._db, self._request, self._client.now())
         try:
             self._discover()
-            self._targets.extend(targets.repositories_in(self._db, self._order))
+            self._targets.extend(targets.repositories_in(self._db, self._request))
             while not self._round():
-                for feed in list(self._feeds.values()):
-                    with self._isolated(Target(feed.remote.repo.name)):
-                        feed.poll()
+                for repo_sync in list(self._repo_syncs.values()):
+                    with self._isolated(Target(repo_sync.session.repo.name)):
+                        repo_sync.poll()
         except Paused as pause:
             self._outcome.pause, self._outcome.unfinished = str(pause), True
             self._conclude(whole=False)
@@ -88,7 +88,7 @@ class _Sync:
             self._conclude(whole=False)
             self._outcome.note(problem)
             self._outcome.token_refused = isinstance(problem, TokenRefused)
-            for target in targets.repositories_in(self._db, self._order):
+            for target in targets.repositories_in(self._db, self._request):
                 if repo := repositories.find(self._db, target.name):
                     repositories.update(self._db, repo.id, error=str(problem))
         else:
@@ -96,7 +96,7 @@ class _Sync:
         return self._outcome
 
     def _discover(self) -> None:
-        for owner in targets.owners_in(self._db, self._order):
+        for owner in targets.owners_in(self._db, self._request):
             try:
                 owners.discover(self._db, self._client, owner)
             except _STOPS_EVERYTHING:
@@ -109,45 +109,48 @@ class _Sync:
         """Returns False if it broke off to look for new runs."""
         while self._targets:
             self._open(self._targets.popleft())
-        until = self._client.allowance.clock.monotonic() + POLL_AGAIN_SECONDS
-        if not self._take_turns(Need.TELLING_ANNOTATIONS, until):
+        until = self._client.budget.clock.monotonic() + POLL_AGAIN_SECONDS
+        if not self._take_turns(MissingEvidence.TELLING_ANNOTATIONS, until):
             return False
-        for feed in self._feeds.values():
-            feed.troubles.release_due(self._client.now())
-        rungs = [Need.TELLING_ANNOTATIONS, *(need for need in self._needs if need > Need.TELLING_ANNOTATIONS)]
-        return all(self._take_turns(rung, until) for rung in rungs) and not self._targets
+        for repo_sync in self._repo_syncs.values():
+            repo_sync.retries.release_due(self._client.now())
+        stages = [
+            MissingEvidence.TELLING_ANNOTATIONS,
+            *(need for need in self._needs if need > MissingEvidence.TELLING_ANNOTATIONS),
+        ]
+        return all(self._take_turns(stage, until) for stage in stages) and not self._targets
 
-    def _take_turns(self, rung: Need, until: float) -> bool:
-        allowance = self._client.allowance
-        if rung > Need.TELLING_ANNOTATIONS:
-            allowance.reserve = max(allowance.limits.reserve, RESERVE_PAST_CAUSES)
-        queue = deque(self._feeds.values())
-        while queue and allowance.clock.monotonic() < until:
-            feed = queue.popleft()
-            self._progress(feed.remote.repo.name, rung, allowance.charged)
-            with self._isolated(Target(feed.remote.repo.name)):
-                if feed.step(rung):
-                    queue.append(feed)
-        allowance.reserve = allowance.limits.reserve
+    def _take_turns(self, stage: MissingEvidence, until: float) -> bool:
+        budget = self._client.budget
+        if stage > MissingEvidence.TELLING_ANNOTATIONS:
+            budget.reserve = max(budget.limits.reserve, RESERVE_PAST_CAUSES)
+        queue = deque(self._repo_syncs.values())
+        while queue and budget.clock.monotonic() < until:
+            repo_sync = queue.popleft()
+            self._progress(repo_sync.session.repo.name, stage, budget.charged)
+            with self._isolated(Target(repo_sync.session.repo.name)):
+                if repo_sync.step(stage):
+                    queue.append(repo_sync)
+        budget.reserve = budget.limits.reserve
         return not queue
 
     def _open(self, target: Target) -> None:
-        self._progress(target.name, Need.OUTCOME, self._client.allowance.charged)
+        self._progress(target.name, MissingEvidence.OUTCOME, self._client.budget.charged)
 
         def since() -> int | None:
             return None if target.since is None else target.since.resolve(self._client.now())
 
         with self._isolated(target):
-            remote = Remote.named(self._db, self._client, target.name)
+            session = RepoSession.named(self._db, self._client, target.name)
             if target.follow:
-                remote.update(following=Following.BY_NAME)
-            if remote.repo.id not in self._opened:
-                self._opened.add(remote.repo.id)
-                horizon = 0 if self._order.follow else since() or 0
-                self._feeds[remote.repo.id] = Feed(remote, self._needs, horizon)
-                self._feeds[remote.repo.id].poll(since)
+                session.update(following=Following.BY_NAME)
+            if session.repo.id not in self._opened:
+                self._opened.add(session.repo.id)
+                horizon = 0 if self._request.follow else since() or 0
+                self._repo_syncs[session.repo.id] = RepoSync(session, self._needs, horizon)
+                self._repo_syncs[session.repo.id].poll(since)
             if target.follow:
-                follows.drop_wish(self._db, target.name)
+                follows.drop_requested_repo(self._db, target.name)
 
     @contextmanager
     def _isolated(self, target: Target) -> Iterator[None]:
@@ -159,7 +162,7 @@ class _Sync:
         except NameTaken as taken:
             # The newcomer is synced under the name, and the old repository by its id.
             old = taken.displaced
-            self._feeds.pop(old.id, None)
+            self._repo_syncs.pop(old.id, None)
             self._opened.discard(old.id)
             self._targets.append(replace(target, follow=target.follow or old.is_followed))
             self._targets.extend([Target(old.name)] if old.is_followed else [])
@@ -167,27 +170,27 @@ class _Sync:
             self._outcome.note(problem, target.name)
             missing = isinstance(problem, RepositoryMissing)
             if missing:
-                follows.drop_wish(self._db, target.name)
+                follows.drop_requested_repo(self._db, target.name)
             if repo := repositories.find(self._db, target.name):
-                self._feeds.pop(repo.id, None)
+                self._repo_syncs.pop(repo.id, None)
                 repositories.update(self._db, repo.id, error=str(problem))
                 if missing and (repo.following == Following.BY_OWNER or DISPLACED in repo.name):
                     repositories.unfollow(self._db, repo)
 
     def _conclude(self, *, whole: bool) -> None:
-        outcome, allowance = self._outcome, self._client.allowance
-        outcome.repositories, outcome.requests = len(self._feeds), allowance.charged
+        outcome, budget = self._outcome, self._client.budget
+        outcome.repositories, outcome.requests = len(self._repo_syncs), budget.charged
         with transaction(self._db):
-            for feed in self._feeds.values():
-                name, troubles = feed.remote.repo.name, feed.troubles
+            for repo_sync in self._repo_syncs.values():
+                name, retries = repo_sync.session.repo.name, repo_sync.retries
                 if whole:
-                    troubles.drop_outdated()
-                complaints = [f"{complaint}; it will be tried again" for complaint in troubles.complaints]
+                    retries.drop_outdated()
+                complaints = [f"{complaint}; it will be tried again" for complaint in retries.complaints]
                 if len(complaints) > MOST_COMPLAINTS:
                     complaints[MOST_COMPLAINTS:] = [f"{len(complaints) - MOST_COMPLAINTS} more: see `cihist status`"]
-                complaints += [str(feed.forbidden)] if feed.forbidden else []
+                complaints += [str(repo_sync.forbidden)] if repo_sync.forbidden else []
                 outcome.problems += [f"{name}: {complaint}" for complaint in complaints]
-                outcome.unfinished |= bool(troubles.setbacks or feed.forbidden)
-                feed.remote.update(error=complaints[-1] if complaints else None)
-            if allowance.quota:
-                servers.save_quota(self._db, allowance.quota)
+                outcome.unfinished |= bool(retries.failed_fetches or repo_sync.forbidden)
+                repo_sync.session.update(error=complaints[-1] if complaints else None)
+            if budget.quota:
+                servers.save_quota(self._db, budget.quota)

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from ci_history.errors import CihistError
 from ci_history.github.client import PAGE_SIZE, Client, page_numbers
-from ci_history.github.errors import Forbidden, NotFound, OddReply
+from ci_history.github.errors import Forbidden, InvalidResponse, NotFound
 from ci_history.github.values import items, parse_repository, required
 from ci_history.store import etags, follows, repositories, servers
 from ci_history.store.database import transaction
 from ci_history.store.follows import Owner
 from ci_history.store.repositories import Following
-from ci_history.sync.remote import refuse_lost_token
+from ci_history.sync.repo_session import refuse_lost_token
 
 MAX_REPOSITORY_PAGES = 500
 _INSTALLATION = "/installation/repositories"
@@ -59,7 +59,7 @@ def _read_list(db: sqlite3.Connection, client: Client, owner: Owner, path: str) 
     params = {"sort": "created", "direction": "asc", "per_page": str(PAGE_SIZE)}
     if path == "/user/repos":
         params["affiliation"] = "owner"
-    oddity = None
+    invalid_row = None
     for page in page_numbers(MAX_REPOSITORY_PAGES, "repositories"):
         key = f"owner/{owner.name.lower()}/{page}"
         reply = client.get(path, params | {"page": str(page)}, etags.load(db, key))
@@ -70,15 +70,15 @@ def _read_list(db: sqlite3.Connection, client: Client, owner: Owner, path: str) 
                 for row in rows:
                     try:
                         _notice(db, row, client.now())
-                    except OddReply as problem:
-                        oddity = problem
+                    except InvalidResponse as problem:
+                        invalid_row = problem
                 # A full last page does not change when the next repository starts a new one.
                 could_hide_more = len(rows) == PAGE_SIZE and not reply.has_next
-                etags.save(db, key, None, None if oddity or could_hide_more else reply.validator)
+                etags.save(db, key, None, None if invalid_row or could_hide_more else reply.etag)
         if not reply.has_next:
             break
-    if oddity:
-        raise oddity
+    if invalid_row:
+        raise invalid_row
 
 
 def _notice(db: sqlite3.Connection, row: object, now: int) -> None:

@@ -15,7 +15,7 @@ DEFAULT_SINCE = Moment(RETENTION_SECONDS, is_age=True)
 
 
 @dataclass(frozen=True)
-class Order:
+class SyncRequest:
     """What the user asked for. With no repository or owner named: all that is followed."""
 
     repos: tuple[str, ...] = ()
@@ -36,33 +36,35 @@ class Target:
     follow: bool = False
 
 
-def remember(db: sqlite3.Connection, order: Order, now: int) -> None:
+def remember(db: sqlite3.Connection, request: SyncRequest, now: int) -> None:
     """Before any request, so that a plain `cihist sync` can finish what this one starts."""
     with transaction(db):
-        since = (order.since or DEFAULT_SINCE).resolve(now)
-        for name in order.repos if order.follow else ():
-            follows.add_wish(db, name, since)
-        for name in order.owners:
+        since = (request.since or DEFAULT_SINCE).resolve(now)
+        for name in request.repos if request.follow else ():
+            follows.add_requested_repo(db, name, since)
+        for name in request.owners:
             follows.add_owner(db, name, since)
 
 
-def owners_in(db: sqlite3.Connection, order: Order) -> list[Owner]:
-    named = {name.lower() for name in order.owners}
-    return [owner for owner in follows.owners(db) if order.is_for_everything or owner.name.lower() in named]
+def owners_in(db: sqlite3.Connection, request: SyncRequest) -> list[Owner]:
+    named = {name.lower() for name in request.owners}
+    return [owner for owner in follows.owners(db) if request.is_for_everything or owner.name.lower() in named]
 
 
-def repositories_in(db: sqlite3.Connection, order: Order) -> list[Target]:
+def repositories_in(db: sqlite3.Connection, request: SyncRequest) -> list[Target]:
     """Longest neglected first, so that a small budget still gets round; those that failed, last."""
-    targets = [Target(name, order.since or DEFAULT_SINCE, order.follow) for name in order.repos]
-    if order.is_for_everything:
-        targets += [Target(name, order.since or Moment(since), True) for name, since in follows.wishes(db).items()]
-    owners = {owner.name.lower(): owner for owner in owners_in(db, order)}
+    targets = [Target(name, request.since or DEFAULT_SINCE, request.follow) for name in request.repos]
+    if request.is_for_everything:
+        targets += [
+            Target(name, request.since or Moment(since), True) for name, since in follows.requested_repos(db).items()
+        ]
+    owners = {owner.name.lower(): owner for owner in owners_in(db, request)}
     stored = {repo.name.lower(): repo for repo in repositories.everything(db)}
     for repo in stored.values():
         owner = owners.get(repo.owner.lower())
-        if repo.is_followed and (owner or order.is_for_everything):
+        if repo.is_followed and (owner or request.is_for_everything):
             as_its_owner = Moment(owner.since) if owner and repo.following == Following.BY_OWNER else None
-            targets.append(Target(repo.name, order.since or as_its_owner))
+            targets.append(Target(repo.name, request.since or as_its_owner))
 
     def urgency(target: Target) -> tuple[bool, int]:
         repo = stored.get(target.name.lower())

@@ -1,8 +1,8 @@
 import pytest
 
 from ci_history.times import DAY, HOUR
+from tests.builders import YESTERDAY, greens, run, timed_out
 from tests.site import NOW
-from tests.stories import YESTERDAY, greens, run, timed_out
 
 
 @pytest.fixture

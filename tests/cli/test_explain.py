@@ -1,8 +1,8 @@
 import pytest
 
 from ci_history.times import HOUR, MINUTE
+from tests.builders import YESTERDAY, dropped, failed, passed, replaced, rerun, run, timed_out
 from tests.site import NOW, REPO, refusal
-from tests.stories import YESTERDAY, dropped, failed, passed, replaced, rerun, run, timed_out
 
 STEPS = (("Install", 60), ("Test", 9999))
 

@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from tests.stories import YESTERDAY, run, timed_out
+from tests.builders import YESTERDAY, run, timed_out
 
 
 @pytest.fixture

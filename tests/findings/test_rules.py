@@ -2,8 +2,8 @@ import pytest
 
 from ci_history.demo.model import Job
 from ci_history.times import DAY, HOUR, MINUTE
+from tests.builders import dropped, passed, replaced, run, waiting
 from tests.site import NOW
-from tests.stories import dropped, passed, replaced, run, waiting
 
 START = NOW - 5 * DAY
 ON_MAIN = {"event": "push", "branch": "main"}

@@ -1,8 +1,8 @@
 import pytest
 
 from ci_history.times import DAY, HOUR, MINUTE
+from tests.builders import failed, passed, run, timed_out
 from tests.site import NOW
-from tests.stories import failed, passed, run, timed_out
 
 LAST_WEEK = NOW - 7 * DAY
 STEPS = (("Install", 60), ("Test", 240))

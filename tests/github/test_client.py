@@ -7,12 +7,12 @@ import respx
 from ci_history.clock import Clock
 from ci_history.errors import Paused, UsageError
 from ci_history.github import replies
-from ci_history.github.allowance import Allowance, Limits
+from ci_history.github.budget import Limits, RequestBudget
 from ci_history.github.client import Client
 from ci_history.github.credentials import Token
-from ci_history.github.errors import Forbidden, NotFound, OddReply, Outage, RequestFailed
+from ci_history.github.errors import Forbidden, InvalidResponse, NotFound, Outage, RequestFailed
 from ci_history.github.server import Server
-from ci_history.github.values import Validator
+from ci_history.github.values import ETag
 from tests.site import TOKEN, refusal
 
 BASE = "https://ghe.example/api/v3"
@@ -31,7 +31,7 @@ def router(time):
 
 
 def client(token=TOKEN, paced=False, **limits):
-    return Client(Server(BASE), Token(token), Allowance(Limits(**limits), Clock(), paced=paced))
+    return Client(Server(BASE), Token(token), RequestBudget(Limits(**limits), Clock(), paced=paced))
 
 
 def test_it_sends_githubs_headers_under_the_path_prefix(router):
@@ -58,7 +58,9 @@ def test_a_passing_failure_is_retried(router, time, failure):
     assert len(time.sleeps) == 1
 
 
-@pytest.mark.parametrize(("status", "error"), [(404, NotFound), (410, NotFound), (451, Forbidden), (422, OddReply)])
+@pytest.mark.parametrize(
+    ("status", "error"), [(404, NotFound), (410, NotFound), (451, Forbidden), (422, InvalidResponse)]
+)
 def test_a_refusal_is_not_retried(router, status, error):
     route = router.get(f"{BASE}/x").mock(refusal(status))
     with pytest.raises(error):
@@ -113,9 +115,9 @@ def test_a_server_that_hangs_is_given_up_within_two_minutes(router, time, only_t
 
 
 def test_the_pace_stays_under_900_a_minute(time):
-    allowance, moments = Allowance(Limits(), Clock(), paced=True), []
+    budget, moments = RequestBudget(Limits(), Clock(), paced=True), []
     for _ in range(2000):
-        allowance.admit()
+        budget.admit()
         moments.append(time.elapsed)
         time.advance(0.01)
     assert min(late - early for early, late in zip(moments, moments[900:], strict=False)) >= 60
@@ -125,21 +127,21 @@ def test_the_pace_stays_under_900_a_minute(time):
 def test_a_304_is_free_only_with_a_token_and_remembers_its_next_page(router, token, charged):
     router.get(f"{BASE}/x", headers={"if-none-match": '"a"'}).respond(304)
     github = client(token)
-    reply = github.get("/x", known=Validator('"a"', has_next=True))
-    assert (reply.unchanged, reply.has_next, github.allowance.charged) == (True, True, charged)
+    reply = github.get("/x", known=ETag('"a"', has_next=True))
+    assert (reply.unchanged, reply.has_next, github.budget.charged) == (True, True, charged)
 
 
 @pytest.mark.parametrize("elsewhere", ["https://other.example/x", "http://ghe.example/x", "https://ghe.example:444/x"])
 def test_no_redirect_is_followed_to_another_origin(router, elsewhere):
     router.get(f"{BASE}/x").respond(302, headers={"location": elsewhere})
-    with pytest.raises(OddReply, match="another server"):
+    with pytest.raises(InvalidResponse, match="another server"):
         client().get("/x")
     assert router.calls.call_count == 1
 
 
 def test_a_redirect_loop_ends(router):
     router.get(f"{BASE}/x").respond(301, headers={"location": f"{BASE}/x"})
-    with pytest.raises(OddReply, match="redirects"):
+    with pytest.raises(InvalidResponse, match="redirects"):
         client().get("/x")
 
 
@@ -156,7 +158,7 @@ def test_a_redirect_loop_ends(router):
 )
 def test_an_oversized_reply_is_refused_at_once(router, reply, complaint):
     route = router.get(f"{BASE}/x").mock(reply())
-    with pytest.raises(OddReply, match=complaint):
+    with pytest.raises(InvalidResponse, match=complaint):
         client().get("/x")
     assert route.call_count == 1
 

@@ -7,8 +7,8 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from ci_history.times import HOUR, MINUTE
+from tests.builders import YESTERDAY, greens, run, timed_out
 from tests.site import TOKEN, refusal
-from tests.stories import YESTERDAY, greens, run, timed_out
 
 
 def tokens_sent(site):

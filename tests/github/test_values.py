@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ci_history.github.errors import OddReply
+from ci_history.github.errors import InvalidResponse
 from ci_history.github.values import parse_job, parse_run
 
 OLD_RUN = {"id": 1, "workflow_id": 2, "event": "push", "status": "completed", "created_at": "2021-01-01T00:00:00Z"}
@@ -55,7 +55,7 @@ def test_labels_are_sorted_and_the_check_run_is_read_from_its_url():
 def test_any_odd_field_is_refused_as_odd_or_gives_a_storable_run(field, value):
     try:
         run = parse_run(OLD_RUN | {field: value})
-    except OddReply as oddity:
+    except InvalidResponse as oddity:
         named = str(oddity)
     else:
         named = f"'{field}'" if abs(run.id) < 2**63 and 1 <= run.attempt <= 1000 else ""

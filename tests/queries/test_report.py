@@ -5,8 +5,8 @@ import pytest
 
 from ci_history.demo.model import Attempt, Run
 from ci_history.times import DAY, HOUR, MINUTE, iso
+from tests.builders import YESTERDAY, dropped, failed, greens, passed, replaced, rerun, run, timed_out, waiting
 from tests.site import NOW, REPO
-from tests.stories import YESTERDAY, dropped, failed, greens, passed, replaced, rerun, run, timed_out, waiting
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from ci_history.times import DAY, HOUR
+from tests.builders import passed, run, timed_out
 from tests.site import NOW
-from tests.stories import passed, run, timed_out
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 NAME = '"><img src=x onerror=alert(1)><script>alert(1)</script>' + "long" * 30

@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from ci_history.times import HOUR
-from tests.stories import YESTERDAY, replaced, run, timed_out
+from tests.builders import YESTERDAY, replaced, run, timed_out
 
 NAMES = [
     "<script>alert(1)</script>",

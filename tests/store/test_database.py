@@ -9,7 +9,7 @@ from sqlalchemy import create_engine
 from sqlmodel import SQLModel
 
 from ci_history.store import database, tables, upgrade
-from tests.stories import YESTERDAY, run, timed_out
+from tests.builders import YESTERDAY, run, timed_out
 
 REBUILDS_A_TABLE = pytest.mark.filterwarnings("ignore:Skipped unsupported reflection")
 
@@ -60,7 +60,7 @@ def test_a_first_migration_that_breaks_off_leaves_an_empty_file(tmp_path, monkey
     def interrupt(db):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(upgrade.verdicts, "settle_everything", interrupt)
+    monkeypatch.setattr(upgrade.verdicts, "classify_everything", interrupt)
     with pytest.raises(KeyboardInterrupt), database.open_database(tmp_path / "new.db", create=True):
         pass
     assert schema(tmp_path / "new.db") == {}

@@ -5,8 +5,8 @@ import pytest
 
 from ci_history.demo.model import Attempt, Job, Run, new_id
 from ci_history.times import DAY, HOUR, MINUTE
+from tests.builders import ECHO, YESTERDAY, dropped, failed, greens, passed, replaced, rerun, run, timed_out
 from tests.site import NOW, refusal
-from tests.stories import ECHO, YESTERDAY, dropped, failed, greens, passed, replaced, rerun, run, timed_out
 
 
 def test_each_depth_adds_its_rung_and_pays_for_nothing_twice(site):

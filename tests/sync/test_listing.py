@@ -3,8 +3,8 @@ import pytest
 from ci_history.store.window import Window
 from ci_history.sync import planning
 from ci_history.times import DAY, HOUR, MINUTE
+from tests.builders import YESTERDAY, failed, greens, passed, rerun, run, timed_out, waiting
 from tests.site import NOW, REPO
-from tests.stories import YESTERDAY, failed, greens, passed, rerun, run, timed_out, waiting
 
 RUNS = ("--depth", "runs")
 

@@ -1,8 +1,8 @@
 import httpx
 
 from ci_history.times import DAY, HOUR
+from tests.builders import YESTERDAY, greens, passed, run, timed_out
 from tests.site import NOW, REPO, refusal
-from tests.stories import YESTERDAY, greens, passed, run, timed_out
 
 
 def followed(site):

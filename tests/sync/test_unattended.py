@@ -11,8 +11,8 @@ from ci_history.demo import shop
 from ci_history.store import database
 from ci_history.store.lock import fetch_lock
 from ci_history.times import DAY, HOUR, MINUTE
+from tests.builders import YESTERDAY, greens, passed, rerun, run, timed_out
 from tests.site import NOW, REPO, refusal
-from tests.stories import YESTERDAY, greens, passed, rerun, run, timed_out
 
 
 def timeouts(how_many):

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterator
 
-from ci_history.findings.finding import Case, Finding, Unjudged
+from ci_history.findings.finding import Finding, RuleInput, Unjudged
 from ci_history.findings.kinds import Kind
 from ci_history.findings.timeouts import diagnosed, limit_minutes
 from ci_history.queries.time_limits import Diagnosis, Overrun, hung_step
@@ -16,8 +16,8 @@ LAX_LIMIT, ENOUGH_LIMIT = 10, 3  # times the p95
 STEP_HEADROOM = 2  # times its longest green run
 
 
-def find(case: Case) -> Iterator[Finding | Unjudged]:
-    for result in diagnosed(case, Diagnosis.HANGS):
+def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
+    for result in diagnosed(inputs, Diagnosis.HANGS):
         if isinstance(result, Unjudged):
             yield result
             continue
@@ -26,7 +26,7 @@ def find(case: Case) -> Iterator[Finding | Unjudged]:
         suggested: int | None = limit_minutes(ENOUGH_LIMIT * p95)
         if stopped_after <= max(LAX_LIMIT * p95, (suggested or 0) * MINUTE):
             suggested = None
-        overrun = hung_step(case.history, limit)
+        overrun = hung_step(inputs.history, limit)
         step = f", and that step {duration(overrun.usual_seconds)}" if overrun else ""
         yield Finding(
             kind=Kind.HANG,

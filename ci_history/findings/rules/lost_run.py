@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ci_history.findings.activity import activity_among
-from ci_history.findings.finding import LOCK_CAVEAT, Case, Finding
+from ci_history.findings.finding import LOCK_CAVEAT, Finding, RuleInput
 from ci_history.findings.kinds import Kind
 from ci_history.queries.history import Attempt
 from ci_history.queries.replacements import outsider
@@ -22,13 +22,13 @@ concurrency:
   group: ${{ github.workflow }}-${{ github.event_name }}-${{ github.ref }}"""
 
 
-def find(case: Case) -> Iterator[Finding]:
-    history = case.history
+def find(inputs: RuleInput) -> Iterator[Finding]:
+    history = inputs.history
     for workflow_id, attempts in history.by_workflow.items():
-        precious = [one for one in attempts if one.is_settled and _occasion(one)]
+        important = [one for one in attempts if one.has_known_outcome and _occasion(one)]
         losses = {
             victim: successor
-            for victim in precious
+            for victim in important
             if victim.was_replaced
             and (successor := outsider(history, victim))
             and successor.head_sha != victim.head_sha
@@ -36,14 +36,14 @@ def find(case: Case) -> Iterator[Finding]:
         }
         if not losses:
             continue
-        workflow, state = history.workflow(workflow_id), activity_among(losses, precious, history.as_of)
+        workflow, state = history.workflow(workflow_id), activity_among(losses, important, history.as_of)
         occasions = " and ".join(sorted({_occasion(victim) or "" for victim in losses}))
         culprits = Counter(f"{one.event} runs on {one.branch}" for one in losses.values()).most_common(3)
         yield Finding(
             kind=Kind.LOST_RUN,
             repo=history.repo.name,
             workflow=workflow,
-            title=f"{workflow} lost {len(losses):,} of {count(len(precious), f'{occasions} run')} to other runs",
+            title=f"{workflow} lost {len(losses):,} of {count(len(important), f'{occasions} run')} to other runs",
             figures=f"Cancelled by {', '.join(f'{who} ({times})' for who, times in culprits)}, on another commit.",
             fix="Put the event and the ref in the group, so that these runs have one of their own.",
             yaml=_YAML,

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ci_history.findings.activity import activity_among
-from ci_history.findings.finding import Case, Finding, Unjudged
+from ci_history.findings.finding import Finding, RuleInput, Unjudged
 from ci_history.findings.kinds import Kind
 from ci_history.queries.history import Attempt, History
 from ci_history.times import HOUR, MINUTE
@@ -24,13 +24,13 @@ _CAVEAT = (
 )
 
 
-def find(case: Case) -> Iterator[Finding | Unjudged]:
-    history = case.history
+def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
+    history = inputs.history
     for workflow_id, attempts in history.by_workflow.items():
         outdated_at = {
             one: newer.started_at
             for one in attempts
-            if one.is_for_pull_request and one.is_settled and (newer := history.newer_commit(one))
+            if one.is_for_pull_request and one.has_known_outcome and (newer := history.newer_commit(one))
         }
         kept_going = {
             one: time

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ci_history.causes.vocabulary import Cause
 from ci_history.findings.activity import activity_from_newest
-from ci_history.findings.finding import Case, Finding, Unjudged
+from ci_history.findings.finding import Finding, RuleInput, Unjudged
 from ci_history.findings.kinds import Kind
 from ci_history.queries.history import History
 from ci_history.times import DAY
@@ -34,8 +34,8 @@ class _Strike(NamedTuple):
     url: str
 
 
-def find(case: Case) -> Iterator[Finding | Unjudged]:
-    history = case.history
+def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
+    history = inputs.history
     troubled = {
         runner: strikes
         for runner, strikes in _strikes(history).items()
@@ -47,8 +47,8 @@ def find(case: Case) -> Iterator[Finding | Unjudged]:
         state = activity_from_newest(struck.values(), _clean_attempts(history, runner, struck), history.as_of)
         title = f"Runners labelled {runner} let down {count(len({one.run_id for one in strikes}), 'run')}"
         workflows = {one.workflow_id for one in strikes}
-        if lack := state.doubt(one for one in history.attempts if one.workflow_id in workflows):
-            yield Unjudged((Kind.RUNNER_TROUBLE,), history.repo.name, None, f"{title}; {lack}.", True, runner)
+        if doubt := state.doubt(one for one in history.attempts if one.workflow_id in workflows):
+            yield Unjudged((Kind.RUNNER_TROUBLE,), history.repo.name, None, f"{title}; {doubt}.", True, runner)
             continue
         causes = Counter(one.cause for one in strikes)
         jobs = " and ".join(f"{count(number, 'job')} {_WHAT[cause]}" for cause, number in causes.most_common())

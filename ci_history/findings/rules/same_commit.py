@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ci_history.findings.activity import activity_among
-from ci_history.findings.finding import LOCK_CAVEAT, Case, Finding
+from ci_history.findings.finding import LOCK_CAVEAT, Finding, RuleInput
 from ci_history.findings.kinds import Kind
 from ci_history.queries.history import Attempt, History, started_between
 from ci_history.times import MINUTE
@@ -20,8 +20,8 @@ concurrency:
   group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.ref }}-${{ github.event_name }}-${{ github.event.action }}"""  # noqa: E501
 
 
-def find(case: Case) -> Iterator[Finding]:
-    history = case.history
+def find(inputs: RuleInput) -> Iterator[Finding]:
+    history = inputs.history
     for workflow_id, attempts in history.by_workflow.items():
         chances = [one for one in attempts if one.event == "push" or one.is_for_pull_request]
         twins = {one: twin for one in chances if one.was_replaced and (twin := _twin(history, one, attempts))}

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ci_history.findings.activity import activity_among
-from ci_history.findings.finding import LOCK_CAVEAT, Case, Finding
+from ci_history.findings.finding import LOCK_CAVEAT, Finding, RuleInput
 from ci_history.findings.kinds import Kind
 from ci_history.queries.history import Attempt, History
 from ci_history.queries.replacements import outsider
@@ -19,8 +19,8 @@ concurrency:
   group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.ref }}"""
 
 
-def find(case: Case) -> Iterator[Finding]:
-    history = case.history
+def find(inputs: RuleInput) -> Iterator[Finding]:
+    history = inputs.history
     culprits = {one: who for one in history.attempts if one.was_replaced and (who := _culprit(history, one))}
     by_workflows = {one for one, who in culprits.items() if who != _PULL_REQUESTS}
     for workflow_id, attempts in history.by_workflow.items():
@@ -36,7 +36,8 @@ def find(case: Case) -> Iterator[Finding]:
             repo=history.repo.name,
             workflow=workflow,
             title=f"{workflow} shares its concurrency group with {top[0][0]}",
-            figures=f"{len(victims):,} of {count(sum(one.is_settled for one in attempts), 'attempt')} were cancelled by"
+            figures=f"{len(victims):,} of {count(sum(one.has_known_outcome for one in attempts), 'attempt')}"
+            " were cancelled by"
             f" {', '.join(f'{name} ({times})' for name, times in top)}, going by timing."
             + (f' The latest group was "{group}".' if group else ""),
             fix="Put the workflow and the pull request's number in the group.",
@@ -56,4 +57,4 @@ def _culprit(history: History, victim: Attempt) -> str | None:
     if successor.workflow_id != victim.workflow_id:
         return f"the workflow {history.workflow(successor.workflow_id)}"
     both_pull_requests = victim.is_for_pull_request and successor.is_for_pull_request
-    return _PULL_REQUESTS if both_pull_requests and successor.lane != victim.lane else None
+    return _PULL_REQUESTS if both_pull_requests and successor.workflow_branch != victim.workflow_branch else None

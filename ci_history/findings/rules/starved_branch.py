@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from ci_history.findings.activity import activity_among
-from ci_history.findings.finding import LOCK_CAVEAT, Case, Finding
+from ci_history.findings.finding import LOCK_CAVEAT, Finding, RuleInput
 from ci_history.findings.kinds import Kind
 from ci_history.queries.history import Attempt
 from ci_history.times import HOUR
@@ -21,11 +21,11 @@ concurrency:
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}"""
 
 
-def find(case: Case) -> Iterator[Finding]:
-    history = case.history
+def find(inputs: RuleInput) -> Iterator[Finding]:
+    history = inputs.history
     for workflow_id, attempts in history.by_workflow.items():
         on_branch = [one for one in attempts if one.event == "push" and history.is_on_default_branch(one)]
-        pushes = [one for one in {one.run_id: one for one in on_branch}.values() if one.is_settled]
+        pushes = [one for one in {one.run_id: one for one in on_branch}.values() if one.has_known_outcome]
         if len(pushes) < FEWEST_PUSHES:
             continue
         verdicts = sorted(one.ended_at or 0 for one in on_branch if _has_verdict(one))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ci_history.causes.vocabulary import Cause
-from ci_history.findings.finding import Case, Finding, Unjudged
+from ci_history.findings.finding import Finding, RuleInput, Unjudged
 from ci_history.findings.kinds import Kind
 from ci_history.queries.history import Attempt, History
 from ci_history.times import DAY, sql_time
@@ -23,8 +23,8 @@ jobs:
     concurrency: production  # here, not on the workflow"""
 
 
-def find(case: Case) -> Iterator[Finding | Unjudged]:
-    history = case.history
+def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
+    history = inputs.history
     judged = set()
     for waiter in _long_waiting(history):
         key = waiter.workflow_id, waiter.event

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ci_history.findings.finding import Case, Finding, Unjudged
+from ci_history.findings.finding import Finding, RuleInput, Unjudged
 from ci_history.findings.kinds import Kind
 from ci_history.findings.timeouts import diagnosed, limit_minutes
 from ci_history.queries.time_limits import Diagnosis, TimeLimit
@@ -15,8 +15,8 @@ HEADROOM = 1.5  # times the p95
 HOSTED_MINUTES, SLIM_MINUTES = 360, 15
 
 
-def find(case: Case) -> Iterator[Finding | Unjudged]:
-    for result in diagnosed(case, Diagnosis.OUTGROWN):
+def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
+    for result in diagnosed(inputs, Diagnosis.OUTGROWN):
         if isinstance(result, Unjudged):
             yield result
             continue

@@ -31,7 +31,7 @@ class Quota:
     reset_at: int
 
 
-class Allowance:
+class RequestBudget:
     def __init__(self, limits: Limits, clock: Clock, *, paced: bool) -> None:
         self.limits = limits
         self.clock = clock

@@ -6,7 +6,7 @@ from ci_history.errors import CihistError
 from ci_history.github.client import PAGE_SIZE, Client, Params, page_numbers
 from ci_history.github.errors import NotFound
 from ci_history.github.replies import Reply
-from ci_history.github.values import Validator, items, parse_repository, parse_workflow
+from ci_history.github.values import ETag, items, parse_repository, parse_workflow
 from ci_history.store import etags, repositories, servers, workflows
 from ci_history.store.database import transaction
 from ci_history.store.repositories import DISPLACED, Repository
@@ -39,7 +39,7 @@ def refuse_lost_token(client: Client, *, used_token: bool) -> None:
         raise CihistError("it was synced with a token, and now there is none; set GH_TOKEN")
 
 
-class Remote:
+class RepoSession:
     def __init__(self, db: sqlite3.Connection, client: Client, repo: Repository) -> None:
         self.db = db
         self.client = client
@@ -48,29 +48,29 @@ class Remote:
         refuse_lost_token(client, used_token=repo.used_token)
 
     @classmethod
-    def named(cls, db: sqlite3.Connection, client: Client, name: str) -> "Remote":
+    def named(cls, db: sqlite3.Connection, client: Client, name: str) -> "RepoSession":
         repo = repositories.find(db, name)
-        remote = cls(db, client, repo or _describe(db, client, f"/repos/{name}", None, asked_as=name))
-        if DISPLACED in remote.repo.name:
-            remote.describe()
+        session = cls(db, client, repo or _describe(db, client, f"/repos/{name}", None, asked_as=name))
+        if DISPLACED in session.repo.name:
+            session.describe()
         elif repo and repo.name.lower() != name.lower():  # a former name, which anyone may have taken since
-            remote.repo = _describe(db, client, f"/repos/{name}", repo, asked_as=name)
-        if not client.credentials.anonymous and not remote.repo.used_token:
-            remote.update(used_token=True)
-        return remote
+            session.repo = _describe(db, client, f"/repos/{name}", repo, asked_as=name)
+        if not client.credentials.anonymous and not session.repo.used_token:
+            session.update(used_token=True)
+        return session
 
     def update(self, **columns: object) -> None:
         self.repo = repositories.update(self.db, self.repo.id, **columns)
 
-    def get(self, path: str, params: Params | None = None, known: Validator | None = None) -> Reply:
-        before = self.client.allowance.charged
+    def get(self, path: str, params: Params | None = None, known: ETag | None = None) -> Reply:
+        before = self.client.budget.charged
         reply = self.client.get(f"/repos/{self.repo.name}{path}", params, known)
-        self.charged += self.client.allowance.charged - before
+        self.charged += self.client.budget.charged - before
         if reply.moved:
             self.describe()
         return reply
 
-    def get_unless_gone(self, path: str, params: Params | None = None, known: Validator | None = None) -> Reply | None:
+    def get_unless_gone(self, path: str, params: Params | None = None, known: ETag | None = None) -> Reply | None:
         """Lost access answers 404 too, so a thing is gone only if its repository can still be read."""
         try:
             return self.get(path, params, known)
@@ -79,7 +79,7 @@ class Remote:
             return None
 
     def all_pages(
-        self, path: str, limit: int, what: str, params: Params | None = None, known: Validator | None = None
+        self, path: str, limit: int, what: str, params: Params | None = None, known: ETag | None = None
     ) -> list[Reply] | None:
         """None if the list is gone. `known` is of the first page."""
         replies: list[Reply] = []
@@ -96,9 +96,9 @@ class Remote:
     def describe(self) -> None:
         old = self.repo
         path = f"/repositories/{old.id}" if DISPLACED in old.name else f"/repos/{old.name}"
-        before = self.client.allowance.charged
+        before = self.client.budget.charged
         described = _describe(self.db, self.client, path, old)
-        self.charged += self.client.allowance.charged - before
+        self.charged += self.client.budget.charged - before
         self.repo = repositories.get(self.db, old.id)
         if described.id != old.id:
             raise NameTaken(self.repo)
@@ -112,7 +112,7 @@ class Remote:
             if reply and not reply.unchanged:
                 with transaction(db):
                     workflows.save_listed(db, repo_id, map(parse_workflow, items(reply.json, "workflows")))
-                    etags.save(db, key, repo_id, reply.validator)
+                    etags.save(db, key, repo_id, reply.etag)
             if not reply or not reply.has_next:
                 break
         workflows.set_looked_up(db, repo_id, True)
@@ -132,5 +132,5 @@ def _describe(
     with transaction(db):
         servers.claim(db, client.server)
         repo = repositories.save(db, described, client.now(), asked_as)
-        etags.save(db, f"repository/{repo.id}", repo.id, reply.validator)
+        etags.save(db, f"repository/{repo.id}", repo.id, reply.etag)
     return repo

@@ -5,22 +5,22 @@ from dataclasses import astuple, dataclass
 
 
 @dataclass(frozen=True)
-class Setback:
+class FailedFetch:
     item: str
     failures: int
     retry_at: int
     message: str
 
 
-def load(db: sqlite3.Connection, repo_id: int) -> dict[str, Setback]:
+def load(db: sqlite3.Connection, repo_id: int) -> dict[str, FailedFetch]:
     query = "SELECT item, failures, retry_at, message FROM setbacks WHERE repo_id = ? ORDER BY item"
-    return {row[0]: Setback(*row) for row in db.execute(query, (repo_id,))}
+    return {row[0]: FailedFetch(*row) for row in db.execute(query, (repo_id,))}
 
 
-def save(db: sqlite3.Connection, repo_id: int, setback: Setback) -> None:
+def save(db: sqlite3.Connection, repo_id: int, failure: FailedFetch) -> None:
     db.execute(
         "REPLACE INTO setbacks (repo_id, item, failures, retry_at, message) VALUES (?, ?, ?, ?, ?)",
-        (repo_id, *astuple(setback)),
+        (repo_id, *astuple(failure)),
     )
 
 
