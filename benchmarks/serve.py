@@ -25,8 +25,8 @@ class StoppedClock(Clock):
 def floor(repo):
     """The listing, each earlier attempt, one job list for each run that ended badly, one annotation list an attempt."""
     begun = [[attempt for attempt in run.attempts if attempt.starts_at <= NOW] for run in repo.runs]
-    bad = [[one for one in attempts if one.ends_at <= NOW and one.conclusion in STOPPED] for attempts in begun]
-    annotated = sum(bool(one.jobs) for attempts in bad for one in attempts)
+    bad = [[attempt for attempt in run if attempt.ends_at <= NOW and attempt.conclusion in STOPPED] for run in begun]
+    annotated = sum(bool(attempt.jobs) for attempts in bad for attempt in attempts)
     return -(-len(begun) // 100) + sum(len(attempts) - 1 for attempts in begun) + sum(map(bool, bad)) + annotated
 
 

@@ -26,11 +26,11 @@ databases:
       repositories: *private
       runs: *private
       server: *private
-      setbacks: *private
+      failed_fetches: *private
       step_names: *private
       steps: *private
       windows: *private
-      wishes: *private
+      requested_repos: *private
       workflows: *private
     queries:
       causes:

@@ -1,4 +1,8 @@
 import os
+import sqlite3
+import ssl
+from contextlib import closing
+from functools import cache
 
 import pytest
 import respx
@@ -6,6 +10,7 @@ from hypothesis import settings
 
 from ci_history.clock import Clock
 from ci_history.demo import API_URL
+from ci_history.store import upgrade
 from tests.site import TOKEN, FakeTime, Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -23,6 +28,32 @@ def _bare_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("COLUMNS", "200")
 
 
+_real_migrate = upgrade._migrate
+_shared_tls_context = cache(ssl.create_default_context)
+
+
+@cache
+def _migrated_schema():
+    with closing(sqlite3.connect(":memory:")) as db:
+        _real_migrate(db)
+        return [statement for statement in db.iterdump() if statement.startswith(("CREATE", "INSERT"))]
+
+
+def _quick_migrate(db):
+    if db.execute("SELECT 1 FROM sqlite_master").fetchone():
+        _real_migrate(db)
+        return
+    for statement in _migrated_schema():
+        db.execute(statement)
+
+
+@pytest.fixture
+def quick_start(monkeypatch):
+    """Migrating an empty file and loading certificates would take most of each test's time, so they happen once."""
+    monkeypatch.setattr(upgrade, "_migrate", _quick_migrate)
+    monkeypatch.setattr(ssl, "create_default_context", _shared_tls_context)
+
+
 @pytest.fixture
 def time(monkeypatch):
     """Every Clock reads this, and sleeping only moves it on."""
@@ -34,7 +65,7 @@ def time(monkeypatch):
 
 
 @pytest.fixture
-def site(time, monkeypatch, tmp_path, capsys):
+def site(time, quick_start, monkeypatch, tmp_path, capsys):
     """The command line, a database, and a simulated GitHub that answers every request."""
     site = Site(time, tmp_path / "history.db", capsys)
     monkeypatch.setenv("CIHIST_DB", str(site.db))

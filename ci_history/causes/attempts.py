@@ -21,7 +21,7 @@ SHORTEST_LIMIT_SECONDS = 60
 @dataclass(frozen=True, slots=True)
 class Judgement:
     verdict: Verdict
-    read_next: int | None = None  # the job whose annotations could still change the verdict
+    read_next: int | None = None  # This job's annotations could still change the verdict.
 
 
 def judge_attempt(conclusion: str | None, siblings: Siblings) -> Judgement:

@@ -23,7 +23,7 @@ class StoppedJob:
     ended_at: int
     run_seconds: int
     annotations: Evidence
-    message: str | None = None  # its most telling annotation
+    message: str | None = None  # This is its most telling annotation.
 
     @property
     def said(self) -> Verdict:
@@ -61,7 +61,7 @@ class Siblings:
 
 
 def _nearest(in_order: Sequence[StoppedJob], job: StoppedJob, seconds: int) -> StoppedJob | None:
-    place = bisect_left(in_order, job.ended_at, key=lambda other: other.ended_at)
-    neighbours = in_order[max(0, place - 1) : place + 1]
+    position = bisect_left(in_order, job.ended_at, key=lambda other: other.ended_at)
+    neighbours = in_order[max(0, position - 1) : position + 1]
     nearest = min(neighbours, key=lambda other: abs(other.ended_at - job.ended_at), default=None)
     return nearest if nearest and abs(nearest.ended_at - job.ended_at) <= seconds else None

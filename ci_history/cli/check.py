@@ -34,7 +34,8 @@ def check(
     """For cron and CI: silent if all is well; exit 4 if not, and 3 if it cannot know yet."""
     from ci_history.cli import scope
     from ci_history.findings import alarms
-    from ci_history.store.database import open_database, transaction
+    from ci_history.store.connection import transaction
+    from ci_history.store.database import open_database
 
     def rate(option: str, typed: str | None) -> float | None:
         return None if typed is None else parse_rate(option, typed)

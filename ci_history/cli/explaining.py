@@ -18,7 +18,9 @@ from ci_history.render.data import write_json
 from ci_history.render.formats import ExplainFormat
 from ci_history.render.terminal import write_terminal
 from ci_history.store import repositories
-from ci_history.store.database import open_database, transaction
+from ci_history.store.connection import transaction
+from ci_history.store.database import open_database
+from ci_history.sync.reading_order import lacks_evidence
 
 MAX_REQUESTS = 100
 
@@ -68,7 +70,7 @@ def _look_up(settings: Settings, ref: RunRef) -> _Known:
         everything = repositories.everything(db)
         return _Known(
             stored.explain(db, run_id) if run_id else None,
-            bool(run_id and stored.lacks_evidence(db, run_id)),
+            bool(run_id and lacks_evidence(db, run_id)),
             everything[0].name if len(everything) == 1 else None,
         )
 
@@ -82,9 +84,9 @@ def _fetch(settings: Settings, repo: str, ref: RunRef, *, refresh: bool) -> tupl
     try:
         with connected(settings, Limits(MAX_REQUESTS)) as (db, client):
             session = one_run.open_repository(db, client, repo)
-            if ref.is_job:
-                ref = RunRef(one_run.run_of_job(session, ref.id), repo)
-            one_run.fetch_run(session, ref.id, refresh=refresh)
+            if refresh:
+                ref = RunRef(one_run.fetch_run(session, ref.id, is_job=ref.is_job), repo)
+            one_run.fetch_evidence(session, ref.id)
     except CihistError as problem:
         return ref, problem
     return ref, None

@@ -9,19 +9,19 @@ from ci_history.cli.options import Settings
 from ci_history.clock import Clock
 from ci_history.github.budget import Limits, RequestBudget
 from ci_history.github.client import Client
-from ci_history.github.credentials import find_credentials
-from ci_history.store.backlog import MissingEvidence
+from ci_history.github.token_lookup import find_credentials
 from ci_history.store.database import open_database
 from ci_history.store.lock import fetch_lock
+from ci_history.sync.depth import Stage
 from ci_history.sync.loop import Outcome, sync
 from ci_history.sync.targets import SyncRequest
 
 _STAGES = {
-    MissingEvidence.OUTCOME: "new runs",
-    MissingEvidence.TELLING_ANNOTATIONS: "runs and causes",
-    MissingEvidence.OTHER_ANNOTATIONS: "the other stopped jobs",
-    MissingEvidence.GREEN_JOBS: "the jobs of green runs",
-    MissingEvidence.GREEN_ANNOTATIONS: "the annotations of green jobs",
+    Stage.NEW_RUNS: "new runs",
+    Stage.CAUSES: "runs and causes",
+    Stage.STOPPED_JOBS: "the other stopped jobs",
+    Stage.GREEN_JOBS: "the jobs of green runs",
+    Stage.GREEN_ANNOTATIONS: "the annotations of green jobs",
 }
 
 
@@ -29,7 +29,7 @@ _STAGES = {
 def connected(settings: Settings, limits: Limits) -> Iterator[tuple[sqlite3.Connection, Client]]:
     budget = RequestBudget(limits, Clock(), paced=settings.server.is_cloud)  # Enterprise Server sets no pace by default
     with (
-        Client(settings.server, find_credentials(settings.server), budget) as client,
+        Client(settings.server, find_credentials(settings.server, budget.now), budget) as client,
         fetch_lock(settings.path),
         open_database(settings.path, create=True) as db,
     ):

@@ -22,7 +22,8 @@ from ci_history.render.formats import ReportFormat
 from ci_history.render.markdown import write_markdown
 from ci_history.render.report import Report
 from ci_history.store import repositories, servers
-from ci_history.store.database import open_database, transaction
+from ci_history.store.connection import transaction
+from ci_history.store.database import open_database
 from ci_history.times import MINUTE, Moment
 
 FIRST_REQUESTS, FIRST_SECONDS = 200, MINUTE

@@ -11,7 +11,7 @@ from ci_history.cli.options import Settings
 from ci_history.clock import Clock
 from ci_history.errors import CihistError, Exit
 from ci_history.github.budget import Limits
-from ci_history.store import database, servers
+from ci_history.store import connection, database, servers
 from ci_history.store.lock import Busy
 from ci_history.sync.loop import Outcome
 from ci_history.sync.targets import SyncRequest
@@ -67,6 +67,6 @@ def _readable_by_others(settings: Settings) -> Iterator[None]:
     """
     with database.open_database(settings.path, create=True) as db:
         servers.refuse_another(db, settings.server)
-    with closing(database.connect(settings.path, "ro")) as holder:
+    with closing(connection.connect(settings.path, "ro")) as holder:
         holder.execute("SELECT count(*) FROM sqlite_master").fetchall()
         yield

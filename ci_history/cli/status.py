@@ -10,7 +10,8 @@ def status(db: options.Db = None) -> None:
     from ci_history.render import status as wording
     from ci_history.render.terminal import write_terminal
     from ci_history.store import follows, servers
-    from ci_history.store.database import open_database, transaction
+    from ci_history.store.connection import transaction
+    from ci_history.store.database import open_database
 
     path = options.Settings.of(db).path
     if not path.exists():

@@ -65,7 +65,7 @@ class SimulatedGitHub:
         if not match:
             return None
         name, rest = (match[1] or "").lower(), match[3]
-        if repo := next((one for one in self.repos if one.name.lower() == name or str(one.id) == match[2]), None):
+        if repo := next((repo for repo in self.repos if repo.name.lower() == name or str(repo.id) == match[2]), None):
             return self._route_within(request, repo, rest, now)
         if moved := self.former_names.get(name):
             location = request.url.copy_with(path=f"/repositories/{moved.id}{rest}")
@@ -83,8 +83,8 @@ class SimulatedGitHub:
             job = self._jobs.get(int(match[1]))
             return _page(request, payloads.annotations(job), dict) if job else None
         if match := re.fullmatch(r"/actions/jobs/(\d+)", path):
-            owners = (run for run in repo.runs for one in run.attempts for job in one.jobs if job.id == int(match[1]))
-            return next((_json({"run_id": run.id}) for run in owners), None)
+            candidates = ((run, job) for run in repo.runs for attempt in run.attempts for job in attempt.jobs)
+            return next((_json({"run_id": run.id}) for run, job in candidates if job.id == int(match[1])), None)
         match = re.fullmatch(r"/(?:actions/runs|check-suites)/(\d+)(?:/attempts/(\d+))?(/jobs|/check-runs)?", path)
         run = self._runs.get((repo.id, int(match[1]))) if match else None
         if not match or not run or not 1 <= (number := int(match[2] or _latest(run, now))) <= _latest(run, now):
@@ -104,7 +104,8 @@ class SimulatedGitHub:
         in_order = self._in_order[repo.id]
         low = bisect_left(in_order, first, key=lambda run: run.created_at)
         high = bisect_right(in_order, min([*last, now]), key=lambda run: run.created_at)
-        runs = in_order[max(low, high - 2500) : high][::-1]  # GitHub stops counting there
+        # GitHub stops counting at 2,500.
+        runs = in_order[max(low, high - 2500) : high][::-1]
         if _paging(request)[0] >= LISTING_CAP:
             runs = []
         return _page(request, runs, lambda run: payloads.run(repo, run, _latest(run, now), now), "workflow_runs")

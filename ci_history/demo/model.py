@@ -16,11 +16,11 @@ class Job:
     starts_at: int
     seconds: int
     conclusion: str = "success"
-    errors: tuple[str, ...] = ()  # its annotations of level failure
+    errors: tuple[str, ...] = ()  # These are its annotations of level failure.
     warnings: tuple[str, ...] = ()
     runner: str = "ubuntu-latest"
     gets_runner: bool = True
-    steps: tuple[tuple[str, int], ...] = ()  # names, and the seconds that each takes if the job lasts
+    steps: tuple[tuple[str, int], ...] = ()  # Each has a name, and the seconds that it takes if the job lasts.
     id: int = field(default_factory=new_id)
 
     @property
@@ -50,7 +50,7 @@ class Run:
     event: str = "pull_request"
     branch: str = "topic"
     sha: str = field(default_factory=lambda: f"{new_id():x}"[::-1].ljust(40, "0"))
-    fork: str | None = None  # its owner
+    fork: str | None = None  # This is the fork's owner.
     title: str = "A change"
     id: int = field(default_factory=new_id)
 

@@ -13,7 +13,8 @@ from ci_history.github.client import Client
 from ci_history.github.credentials import Token
 from ci_history.github.server import Server
 from ci_history.store import repositories, servers
-from ci_history.store.database import open_database, transaction
+from ci_history.store.connection import transaction
+from ci_history.store.database import open_database
 from ci_history.store.lock import fetch_lock
 from ci_history.sync.loop import sync
 from ci_history.sync.targets import SyncRequest

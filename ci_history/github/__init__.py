@@ -1,1 +1,1 @@
-"""GitHub's REST API: tokens, retries, quota and ETags, and its JSON as values."""
+"""Talks to GitHub: tokens, retries, the quota, ETags, and every endpoint. It writes nothing."""

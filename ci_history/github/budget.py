@@ -20,7 +20,7 @@ DEFAULT_RESERVE = 0.1
 class Limits:
     max_requests: int | None = None
     max_seconds: float | None = None
-    reserve: float = DEFAULT_RESERVE  # the share of the quota left to the token's other users
+    reserve: float = DEFAULT_RESERVE  # This share of the quota is left to the token's other users.
     wait: bool = False
 
 
@@ -89,6 +89,9 @@ class RequestBudget:
             self._date_offset = parsedate_to_datetime(headers["date"]).timestamp() - self.clock.monotonic()
 
     def read_quota(self, headers: Mapping[str, str]) -> None:
-        with suppress(KeyError, ValueError):  # gateways and Enterprise Server send none
-            limit, remaining, reset_at = (int(headers[f"x-ratelimit-{n}"]) for n in ("limit", "remaining", "reset"))
-            self.quota = Quota(limit, remaining, min(reset_at, self.now() + DAY))
+        with suppress(KeyError, ValueError):  # Gateways and Enterprise Server send no quota.
+            self.quota = Quota(
+                limit=int(headers["x-ratelimit-limit"]),
+                remaining=int(headers["x-ratelimit-remaining"]),
+                reset_at=min(int(headers["x-ratelimit-reset"]), self.now() + DAY),
+            )

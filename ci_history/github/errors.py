@@ -27,5 +27,9 @@ class InvalidResponse(RequestFailed):
     """GitHub answered, but not with anything that can be used."""
 
 
+class InconsistentResponse(RequestFailed):
+    """GitHub contradicts itself, as it does for a moment after a change. It is spoken of only if that lasts."""
+
+
 class Outage(Unfinished):
     """Nothing works, so trying other requests is a waste."""

@@ -12,7 +12,7 @@ from ci_history.github.errors import Forbidden, InvalidResponse, NeedsSingleSign
 from ci_history.github.retries import RateLimited, Transient
 from ci_history.github.values import ETag
 
-MAX_BODY_BYTES = 16 << 20  # a full page of runs is 1.4 MB
+MAX_BODY_BYTES = 16 << 20  # A full page of runs is 1.4 MB.
 MAX_BODY_SECONDS = 25
 
 
@@ -20,9 +20,8 @@ MAX_BODY_SECONDS = 25
 class Reply:
     json: Any = None
     etag: ETag | None = None
-    has_next: bool = False  # pages are asked for by number, so no Link is ever followed
+    has_next: bool = False  # Pages are asked for by number, so no Link is ever followed.
     unchanged: bool = False
-    moved: bool = False
 
 
 def read_body(response: httpx.Response, clock: Clock) -> bytearray:
@@ -37,12 +36,11 @@ def read_body(response: httpx.Response, clock: Clock) -> bytearray:
     return body
 
 
-def to_reply(response: httpx.Response, body: bytearray, token: str | None, known: ETag | None) -> Reply:
-    moved = bool(response.history)
+def to_reply(response: httpx.Response, body: bytes | bytearray, known: ETag | None = None) -> Reply:
     if response.status_code == httpx.codes.NOT_MODIFIED and known:
-        return Reply(None, known, known.has_next, unchanged=True, moved=moved)
+        return Reply(None, known, known.has_next, unchanged=True)
     if not response.is_success:
-        raise _error(response, _message(body, token) or response.reason_phrase)
+        raise _error(response, _message(response, body) or response.reason_phrase)
     try:
         parsed = json.loads(body)
     except ValueError:
@@ -50,7 +48,7 @@ def to_reply(response: httpx.Response, body: bytearray, token: str | None, known
     except RecursionError:
         raise InvalidResponse("the reply is nested too deeply") from None
     etag, has_next = response.headers.get("etag"), "next" in response.links
-    return Reply(parsed, ETag(etag, has_next) if etag and etag.isascii() else None, has_next, moved=moved)
+    return Reply(parsed, ETag(etag, has_next) if etag and etag.isascii() else None, has_next)
 
 
 def _error(response: httpx.Response, message: str) -> Exception:
@@ -60,7 +58,7 @@ def _error(response: httpx.Response, message: str) -> Exception:
     if status == 429 or (status == 403 and (retry_after or re.search("rate limit|abuse", message, re.I))):
         if retry_after.isdecimal():
             return RateLimited(float(retry_after))
-        # With the hourly quota spent, the allowance decides on the next try whether to wait or to stop.
+        # With the hourly quota spent, the budget decides on the next try whether to wait or to stop.
         return RateLimited(1 if headers.get("x-ratelimit-remaining") == "0" else None)
     if status == 401:
         return TokenRefused(said)
@@ -74,10 +72,15 @@ def _error(response: httpx.Response, message: str) -> Exception:
     return Transient(said) if status >= 500 or status == 408 else InvalidResponse(said)
 
 
-def _message(body: bytearray, token: str | None) -> str:
+def _message(response: httpx.Response, body: bytes | bytearray) -> str:
     try:
         message = str(json.loads(body)["message"])
     except (ValueError, TypeError, KeyError, RecursionError):
         return ""
-    # A proxy may echo the request's headers, and this text is stored.
-    return (message.replace(token, "***") if token else message)[:300].encode(errors="replace").decode()
+    return without_token(message, response.request)[:300].encode(errors="replace").decode()
+
+
+def without_token(text: str, request: httpx.Request) -> str:
+    """A proxy may echo the request's headers, and its words are stored and logged."""
+    token = request.headers.get("authorization", "").removeprefix("Bearer ")
+    return text.replace(token, "***") if token else text

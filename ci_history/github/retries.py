@@ -1,5 +1,6 @@
 """The one retry policy. tenacity is private to this module."""
 
+import logging
 import random
 from collections.abc import Callable
 from typing import TypeVar
@@ -10,9 +11,10 @@ from ci_history.github.budget import RequestBudget
 from ci_history.times import HOUR, MINUTE
 
 T = TypeVar("T")
+log = logging.getLogger(__name__)
 
 TRIES = 5
-FAILING_SECONDS = 40  # no new try starts after this long; waiting out a rate limit does not count
+FAILING_SECONDS = 40  # No new try starts after this long. Waiting out a rate limit does not count.
 RATE_LIMIT_TRIES = 6
 LONGEST_RATE_LIMIT_WAIT_SECONDS = 2 * MINUTE
 
@@ -23,6 +25,7 @@ class Transient(Exception):
 
 class RateLimited(Exception):
     def __init__(self, wait_seconds: float | None) -> None:
+        super().__init__("rate limited")
         self.wait_seconds = wait_seconds
 
 
@@ -36,8 +39,14 @@ def with_retries(
         wait=policy.wait,
         stop=policy.stop,
         sleep=budget.clock.sleep,
+        before_sleep=_log_retry,
         reraise=True,
     )(call)
+
+
+def _log_retry(state: RetryCallState) -> None:
+    problem = state.outcome and state.outcome.exception()
+    log.info("%s; trying again in %.1f s", problem, state.upcoming_sleep)
 
 
 class _Policy:

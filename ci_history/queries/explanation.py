@@ -7,8 +7,7 @@ from itertools import takewhile
 from ci_history.causes.jobs import Siblings
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries.selection import STEP_IS_TIMED
-from ci_history.store import backlog, verdicts
-from ci_history.store.backlog import MissingEvidence
+from ci_history.store import verdicts
 
 
 @dataclass(frozen=True)
@@ -78,13 +77,6 @@ def find_run(db: sqlite3.Connection, run_id: int | None) -> RunSummary | None:
 def run_of_job(db: sqlite3.Connection, job_id: int) -> int | None:
     run_id: int | None = db.execute("SELECT max(run_id) FROM jobs WHERE id = ?", (job_id,)).fetchone()[0]
     return run_id
-
-
-def lacks_evidence(db: sqlite3.Connection, run_id: int) -> bool:
-    pending_fetches = backlog.of_run(db, run_id)
-    return any(pending.need <= MissingEvidence.TELLING_ANNOTATIONS for pending in pending_fetches) or bool(
-        verdicts.next_job_apart(db, run_id)
-    )
 
 
 def explain(db: sqlite3.Connection, run_id: int) -> Explanation | None:

@@ -5,10 +5,10 @@ import sqlite3
 from collections import Counter
 from dataclasses import dataclass
 
+from ci_history.causes.missing import MissingEvidence
 from ci_history.queries.coverage import Coverage, coverage_of
 from ci_history.queries.selection import Selection
-from ci_history.store import failed_fetches, repositories, windows
-from ci_history.store.backlog import MissingEvidence
+from ci_history.store import backlog, failed_fetches, repositories, windows
 from ci_history.store.failed_fetches import FailedFetch
 from ci_history.store.repositories import Repository
 
@@ -41,7 +41,7 @@ def _status(db: sqlite3.Connection, repo: Repository, now: int) -> RepoStatus:
         return Counter(dict(db.execute(query, {"id": repo.id, "repo": repo.name})))
 
     runs = counts("SELECT 'all', count(*) FROM runs WHERE repo_id = :id")["all"]
-    needs = Counter(dict(db.execute("SELECT need, count(*) FROM attempts WHERE repo_id = ? GROUP BY 1", (repo.id,))))
+    needs = backlog.count_attempts(db, repo.id)
     unread_jobs = counts(
         "SELECT unread_reason, count(*) FROM job_outcomes WHERE repo = :repo AND cause = 'unread' GROUP BY 1"
     )

@@ -3,7 +3,7 @@
 from ci_history.queries.coverage import Coverage
 from ci_history.queries.selection import Selection
 from ci_history.queries.totals import Totals
-from ci_history.sync.planning import RETENTION_SECONDS
+from ci_history.sync.window_plan import RETENTION_SECONDS
 from ci_history.times import DAY, HOUR, utc
 from ci_history.words import ago, count, date, span
 

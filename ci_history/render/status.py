@@ -41,7 +41,7 @@ def repository(status: RepoStatus, now: int) -> list[Block]:
     retries = [f"Error: {repo.error}"] if repo.error else []
     for one in status.failed_fetches[:MOST_FAILURES]:
         retry = f"after {date(one.retry_at, with_time=True)} UTC" if one.retry_at > now else "at the next sync"
-        retries.append(f"Failed {count(one.failures, 'time')}, to be tried {retry}: {one.item}: {one.message}")
+        retries.append(f"Failed {count(one.failures, 'time')}, to be tried {retry}: {one.key}: {one.message}")
     if len(status.failed_fetches) > MOST_FAILURES:
         retries.append(f"{len(status.failed_fetches) - MOST_FAILURES} more failed.")
     lines: list[Block] = [Line(f"{repo.name} ({'followed' if repo.is_followed else 'not followed'})", "heading")]

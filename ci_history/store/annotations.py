@@ -2,20 +2,29 @@
 
 import sqlite3
 from collections.abc import Collection, Sequence
-from dataclasses import fields
 
 from ci_history.github.values import Annotation
 from ci_history.store import tables
 from ci_history.store.backlog import PendingFetch
 from ci_history.store.upsert import upsert
 
-_KEPT = [field.name for field in fields(Annotation)]
-
 
 def replace(db: sqlite3.Connection, job_id: int, annotations: Sequence[Annotation]) -> None:
     db.execute("DELETE FROM annotations WHERE job_id = ?", (job_id,))
     rows = [
-        {"job_id": job_id, "position": position} | {name: getattr(annotation, name) for name in _KEPT}
+        {
+            "job_id": job_id,
+            "position": position,
+            "level": annotation.level,
+            "path": annotation.path,
+            "start_line": annotation.start_line,
+            "end_line": annotation.end_line,
+            "start_column": annotation.start_column,
+            "end_column": annotation.end_column,
+            "title": annotation.title,
+            "message": annotation.message,
+            "raw_details": annotation.raw_details,
+        }
         for position, annotation in enumerate(annotations)
     ]
     upsert(db, tables.Annotation, rows)
@@ -30,20 +39,20 @@ def set_recheck(db: sqlite3.Connection, job_id: int, recheck_at: int | None) -> 
     db.execute("UPDATE jobs SET recheck_at = ? WHERE id = ?", (recheck_at, job_id))
 
 
-def uncounted_suite(db: sqlite3.Connection, pending_fetch: PendingFetch) -> int | None:
+def uncounted_suite(db: sqlite3.Connection, pending: PendingFetch) -> int | None:
     """The attempt's check suite, unless its jobs' annotations have been counted."""
     query = """
         SELECT max(check_suite_id) FROM attempts JOIN runs ON runs.id = run_id
         WHERE run_id = ? AND number = ? AND NOT annotations_counted
     """
-    suite_id: int | None = db.execute(query, (pending_fetch.run_id, pending_fetch.attempt)).fetchone()[0]
+    suite_id: int | None = db.execute(query, (pending.run_id, pending.attempt)).fetchone()[0]
     return suite_id
 
 
-def save_counts(db: sqlite3.Connection, pending_fetch: PendingFetch, jobs_with_none: Collection[int]) -> None:
+def save_counts(db: sqlite3.Connection, pending: PendingFetch, jobs_with_none: Collection[int]) -> None:
     for job_id in jobs_with_none:
         replace(db, job_id, ())
     db.execute(
         "UPDATE attempts SET annotations_counted = 1 WHERE run_id = ? AND number = ?",
-        (pending_fetch.run_id, pending_fetch.attempt),
+        (pending.run_id, pending.attempt),
     )

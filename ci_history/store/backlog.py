@@ -1,26 +1,12 @@
 """What is left to fetch. It is a query, so a killed sync forgets nothing."""
 
-import heapq
 import sqlite3
-from collections.abc import Generator, Iterable
+from collections import Counter
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import dataclass
-from enum import IntEnum
 
-
-class MissingEvidence(IntEnum):
-    """The next thing that an attempt lacks, most telling first. The numbers are stored."""
-
-    OUTCOME = 1  # it is an earlier attempt, which no listing shows
-    STOPPED_JOBS = 2
-    TELLING_ANNOTATIONS = 3
-    OTHER_ANNOTATIONS = 4
-    GREEN_JOBS = 5
-    GREEN_ANNOTATIONS = 6
-
-
-ANNOTATION_NEEDS = frozenset(
-    {MissingEvidence.TELLING_ANNOTATIONS, MissingEvidence.OTHER_ANNOTATIONS, MissingEvidence.GREEN_ANNOTATIONS}
-)
+from ci_history.causes.missing import MissingEvidence
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +14,8 @@ class PendingFetch:
     created_at: int
     run_id: int
     attempt: int
-    need: int
+    conclusion: str | None
+    missing: MissingEvidence
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,31 +37,30 @@ class JobRef:
 
 
 _JOB_REF = "SELECT jobs.id, check_run_id, run_id, attempt, conclusion, completed_at FROM jobs"
+_PENDING_FETCH = "SELECT created_at, run_id, number, conclusion, missing FROM attempts"
 
 
 def newest_first(
-    db: sqlite3.Connection, repo_id: int, needs: Iterable[MissingEvidence], since: int
+    db: sqlite3.Connection, repo_id: int, missing: MissingEvidence, since: int
 ) -> Generator[PendingFetch, None, None]:
-    """Lazy, so taking the first costs the same however long the backlog is."""
-    query = """
-        SELECT created_at, run_id, number, need FROM attempts
-        WHERE repo_id = ? AND need = ? AND created_at >= ? ORDER BY created_at DESC
-    """
-    queues = [db.execute(query, (repo_id, need, since)) for need in needs]
-    try:
-        for row in heapq.merge(*queues, key=lambda row: (-row[0], row[3])):
-            yield PendingFetch(*row)
-    finally:
-        for queue in queues:
-            queue.close()
+    """It is lazy, so taking the first costs the same however long the backlog is."""
+    query = f"{_PENDING_FETCH} WHERE repo_id = ? AND missing = ? AND created_at >= ? ORDER BY created_at DESC"
+    with closing(db.execute(query, (repo_id, missing, since))) as rows:
+        for created_at, run_id, attempt, conclusion, _ in rows:
+            yield PendingFetch(created_at, run_id, attempt, conclusion, missing)
 
 
 def of_run(db: sqlite3.Connection, run_id: int) -> list[PendingFetch]:
-    query = """
-        SELECT created_at, run_id, number, need FROM attempts
-        WHERE run_id = ? AND need IS NOT NULL ORDER BY need, number
-    """
-    return [PendingFetch(*row) for row in db.execute(query, (run_id,))]
+    query = f"{_PENDING_FETCH} WHERE run_id = ? AND missing IS NOT NULL ORDER BY number"
+    return [
+        PendingFetch(created_at, run_id, attempt, conclusion, MissingEvidence(missing))
+        for created_at, run_id, attempt, conclusion, missing in db.execute(query, (run_id,))
+    ]
+
+
+def count_attempts(db: sqlite3.Connection, repo_id: int) -> Counter[MissingEvidence]:
+    query = "SELECT missing, count(*) FROM attempts WHERE repo_id = ? AND missing IS NOT NULL GROUP BY missing"
+    return Counter({MissingEvidence(missing): attempts for missing, attempts in db.execute(query, (repo_id,))})
 
 
 def unfinished_runs(db: sqlite3.Connection, repo_id: int) -> list[UnfinishedRun]:
@@ -85,22 +71,17 @@ def unfinished_runs(db: sqlite3.Connection, repo_id: int) -> list[UnfinishedRun]
     return [UnfinishedRun(*row) for row in db.execute(query, (repo_id,))]
 
 
-def telling_job(db: sqlite3.Connection, pending_fetch: PendingFetch) -> JobRef:
-    query = f"{_JOB_REF} WHERE id = (SELECT next_job_id FROM attempts WHERE run_id = ? AND number = ?)"
-    return JobRef(*db.execute(query, (pending_fetch.run_id, pending_fetch.attempt)).fetchone())
-
-
-def unread_jobs(db: sqlite3.Connection, pending_fetch: PendingFetch, *, stopped: bool) -> list[JobRef]:
+def unread_jobs(db: sqlite3.Connection, pending: PendingFetch, *, stopped: bool) -> list[JobRef]:
     query = f"""
         {_JOB_REF} WHERE run_id = ? AND attempt = ? AND NOT is_copy AND annotations = 'pending'
         AND conclusion != 'skipped' AND (conclusion IN ('cancelled', 'failure', 'timed_out')) = ?
         ORDER BY completed_at, id
     """
-    return [JobRef(*row) for row in db.execute(query, (pending_fetch.run_id, pending_fetch.attempt, stopped))]
+    return [JobRef(*row) for row in db.execute(query, (pending.run_id, pending.attempt, stopped))]
 
 
 def stops_outside_listing(db: sqlite3.Connection, run_id: int) -> list[int]:
-    """When the run's attempts were stopped, where the runs that began around then have not been listed."""
+    """Returns when the run's attempts were stopped, where the runs that began around then are not listed."""
     query = """
         SELECT stopped_at FROM attempts JOIN repositories ON repositories.id = attempts.repo_id
         WHERE run_id = ? AND stopped_at IS NOT NULL AND replaced_by IS NULL AND NOT EXISTS (

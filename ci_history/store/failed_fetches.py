@@ -1,28 +1,77 @@
 """Stores what could not be fetched, and when to try it again."""
 
 import sqlite3
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ci_history.times import iso
+
+
+class Subject(StrEnum):
+    """What a fetch is about. The values are stored."""
+
+    REPOSITORY = "repository"
+    WORKFLOWS = "workflows"
+    NEWEST_RUNS = "newest_runs"
+    WINDOW = "window"
+    RUN = "run"
+    ATTEMPT = "attempt"
+    JOB = "job"
+
+
+@dataclass(frozen=True, slots=True)
+class FetchKey:
+    """Identifies a fetch within its repository, from one sync to the next."""
+
+    subject: Subject
+    id: int = 0  # A window goes by its last second.
+    attempt: int = 0
+
+    def __str__(self) -> str:
+        match self.subject:
+            case Subject.WINDOW:
+                return f"the runs up to {iso(self.id)}"
+            case Subject.ATTEMPT:
+                return f"run {self.id} attempt {self.attempt}"
+            case Subject.RUN | Subject.JOB:
+                return f"{self.subject} {self.id}"
+            case _:
+                return f"the {self.subject.replace('_', ' ')}"
 
 
 @dataclass(frozen=True)
 class FailedFetch:
-    item: str
+    key: FetchKey
     failures: int
     retry_at: int
     message: str
 
 
-def load(db: sqlite3.Connection, repo_id: int) -> dict[str, FailedFetch]:
-    query = "SELECT item, failures, retry_at, message FROM setbacks WHERE repo_id = ? ORDER BY item"
-    return {row[0]: FailedFetch(*row) for row in db.execute(query, (repo_id,))}
+def load(db: sqlite3.Connection, repo_id: int) -> dict[FetchKey, FailedFetch]:
+    query = """
+        SELECT subject, subject_id, attempt, failures, retry_at, message FROM failed_fetches
+        WHERE repo_id = ? ORDER BY subject, subject_id, attempt
+    """
+    loaded = {}
+    for subject, subject_id, attempt, failures, retry_at, message in db.execute(query, (repo_id,)):
+        key = FetchKey(Subject(subject), subject_id, attempt)
+        loaded[key] = FailedFetch(key, failures, retry_at, message)
+    return loaded
 
 
-def save(db: sqlite3.Connection, repo_id: int, failure: FailedFetch) -> None:
+def save(db: sqlite3.Connection, repo_id: int, failed: FailedFetch) -> None:
+    key = failed.key
     db.execute(
-        "REPLACE INTO setbacks (repo_id, item, failures, retry_at, message) VALUES (?, ?, ?, ?, ?)",
-        (repo_id, *astuple(failure)),
+        """
+        REPLACE INTO failed_fetches (repo_id, subject, subject_id, attempt, failures, retry_at, message)
+        VALUES (?, ?, ?, ?, ?, ?, ?)
+        """,
+        (repo_id, key.subject, key.id, key.attempt, failed.failures, failed.retry_at, failed.message),
     )
 
 
-def clear(db: sqlite3.Connection, repo_id: int, item: str) -> None:
-    db.execute("DELETE FROM setbacks WHERE repo_id = ? AND item = ?", (repo_id, item))
+def clear(db: sqlite3.Connection, repo_id: int, key: FetchKey) -> None:
+    db.execute(
+        "DELETE FROM failed_fetches WHERE repo_id = ? AND subject = ? AND subject_id = ? AND attempt = ?",
+        (repo_id, key.subject, key.id, key.attempt),
+    )

@@ -17,17 +17,17 @@ class Owner:
 
 def add_requested_repo(db: sqlite3.Connection, name: str, since: int) -> None:
     db.execute(
-        "INSERT INTO wishes (name, since) VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET since = excluded.since",
+        "REPLACE INTO requested_repos (name, since) VALUES (?, ?)",
         (name, since),
     )
 
 
 def requested_repos(db: sqlite3.Connection) -> dict[str, int]:
-    return dict(db.execute("SELECT name, since FROM wishes ORDER BY name"))
+    return dict(db.execute("SELECT name, since FROM requested_repos ORDER BY name"))
 
 
 def drop_requested_repo(db: sqlite3.Connection, name: str) -> bool:
-    return db.execute("DELETE FROM wishes WHERE name = ?", (name,)).rowcount > 0
+    return db.execute("DELETE FROM requested_repos WHERE name = ?", (name,)).rowcount > 0
 
 
 def add_owner(db: sqlite3.Connection, name: str, since: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ci_history.errors import CihistError
 from ci_history.store import follows, repositories
-from ci_history.store.database import transaction
+from ci_history.store.connection import transaction
 from ci_history.store.repositories import Following
 
 

@@ -9,15 +9,10 @@ from ci_history.github.values import Job
 from ci_history.store import tables, verdicts
 from ci_history.store.upsert import upsert
 
-_KEPT = (
-    *("id", "check_run_id", "name", "runner", "runner_name", "conclusion"),
-    *("created_at", "started_at", "completed_at", "run_seconds"),
-)
-
 
 @dataclass(frozen=True)
 class JobList:
-    """One that is still to be fetched."""
+    """The list of an attempt's jobs, while it is still to be fetched."""
 
     run_id: int
     attempt: int
@@ -30,42 +25,61 @@ class JobList:
 
 
 def pending_lists(db: sqlite3.Connection, run_id: int) -> dict[int, JobList]:
-    """By attempt."""
+    """Returns the lists by the number of their attempt."""
     query = """
         SELECT run_id, number, workflow_id, runs.attempts, started_at, updated_at, jobs_page, jobs_per_page
         FROM attempts JOIN runs ON runs.id = run_id
-        WHERE run_id = ? AND conclusion IS NOT NULL AND jobs = 'pending' AND need IS NOT NULL
+        WHERE run_id = ? AND conclusion IS NOT NULL AND jobs = 'pending' AND missing IS NOT NULL
     """
     return {row[1]: JobList(*row) for row in db.execute(query, (run_id,))}
 
 
-def save_page(db: sqlite3.Connection, job_list: JobList, jobs: Sequence[Job], *, last: bool) -> None:
-    # A partial re-run carries the other jobs over with new ids, but with their old times.
-    copies = {
-        job.id for job in jobs if job_list.attempt > 1 and job.completed_at and job.completed_at < job_list.started_at
-    }
-    shared = {"run_id": job_list.run_id, "attempt": job_list.attempt}
-    rows = [{name: getattr(job, name) for name in _KEPT} | shared | {"is_copy": job.id in copies} for job in jobs]
+def save_jobs(db: sqlite3.Connection, job_list: JobList, jobs: Sequence[Job]) -> None:
+    rows = [
+        {
+            "id": job.id,
+            "run_id": job_list.run_id,
+            "attempt": job_list.attempt,
+            "check_run_id": job.check_run_id,
+            "node_id": job.node_id,
+            "name": job.name,
+            "runner": job.runner,
+            "runner_name": job.runner_name,
+            "conclusion": job.conclusion,
+            "created_at": job.created_at,
+            "started_at": job.started_at,
+            "completed_at": job.completed_at,
+            "run_seconds": job.run_seconds,
+            "is_copy": _is_copy(job, job_list),
+        }
+        for job in jobs
+    ]
     upsert(db, tables.Job, rows)
-    _save_steps(db, [job for job in jobs if job.id not in copies])
-    set_progress(db, job_list, Evidence.READ if last else Evidence.PENDING, job_list.page + 1, job_list.per_page)
+    _save_steps(db, [job for job in jobs if not _is_copy(job, job_list)])
 
 
-def set_progress(db: sqlite3.Connection, job_list: JobList, state: Evidence, page: int, per_page: int) -> None:
+def set_progress(db: sqlite3.Connection, job_list: JobList, state: Evidence) -> None:
     db.execute(
         "UPDATE attempts SET jobs = ?, jobs_page = ?, jobs_per_page = ? WHERE run_id = ? AND number = ?",
-        (state, page, per_page, job_list.run_id, job_list.attempt),
+        (state, job_list.page, job_list.per_page, job_list.run_id, job_list.attempt),
     )
     verdicts.classify_attempt(db, job_list.run_id, job_list.attempt)
 
 
+def _is_copy(job: Job, job_list: JobList) -> bool:
+    """A partial re-run carries the other jobs over with new ids, but with their old times."""
+    return job_list.attempt > 1 and job.completed_at is not None and job.completed_at < job_list.started_at
+
+
+def _step_name_id(db: sqlite3.Connection, name: str) -> int | None:
+    if known := db.execute("SELECT id FROM step_names WHERE name = ?", (name,)).fetchone():
+        return int(known[0])
+    return db.execute("INSERT INTO step_names (name) VALUES (?)", (name,)).lastrowid
+
+
 def _save_steps(db: sqlite3.Connection, jobs: Sequence[Job]) -> None:
-    name_ids = {}
-    for name in {step.name for job in jobs for step in job.steps}:
-        known = db.execute("SELECT id FROM step_names WHERE name = ?", (name,)).fetchone()
-        name_ids[name] = (
-            known[0] if known else db.execute("INSERT INTO step_names (name) VALUES (?)", (name,)).lastrowid
-        )
+    names = {step.name for job in jobs for step in job.steps}
+    name_ids = {name: _step_name_id(db, name) for name in names}
     rows = [
         {
             "job_id": job.id,

@@ -1,20 +1,21 @@
 """Stores repositories, which are keyed by id so that a rename keeps one history."""
 
 import sqlite3
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from enum import StrEnum
 
 from ci_history.github import values
 from ci_history.store import etags
 
-DISPLACED = "~"  # owner/name~id: a repository whose name GitHub has given to another
+# A repository whose name GitHub has given to another is kept as owner/name~id.
+DISPLACED = "~"
 
 
 class Following(StrEnum):
     NO = "no"
     BY_NAME = "by_name"
     BY_OWNER = "by_owner"
-    FORGOTTEN = "forgotten"  # not even through its owner
+    FORGOTTEN = "forgotten"  # It is not followed even through its owner.
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ _SELECT = f"SELECT {', '.join(field.name for field in fields(Repository))} FROM 
 
 
 def find(db: sqlite3.Connection, name: str) -> Repository | None:
-    """By its name or, failing that, by one it used to have."""
+    """Looks for its name and then, failing that, for a name that it used to have."""
     row = (
         db.execute(f"{_SELECT} WHERE name = ?", (name,)).fetchone()
         or db.execute(f"{_SELECT} WHERE id = (SELECT repo_id FROM former_names WHERE name = ?)", (name,)).fetchone()
@@ -62,15 +63,14 @@ def everything(db: sqlite3.Connection) -> list[Repository]:
 
 
 def save(db: sqlite3.Connection, described: values.Repository, now: int, asked_as: str | None = None) -> Repository:
-    row = {name: getattr(described, name) for name in ("id", "name", "url", "default_branch")}
-    row |= {"now": now, "asked_as": asked_as, "mark": DISPLACED}
+    row = asdict(described) | {"now": now, "asked_as": asked_as, "mark": DISPLACED}
     db.execute("UPDATE repositories SET name = name || :mark || id WHERE name = :name AND id != :id", row)
     db.execute("REPLACE INTO former_names SELECT name, id FROM repositories WHERE id = :id AND name != :name", row)
     db.execute(
         """
-        INSERT INTO repositories (id, name, url, default_branch, described_at)
-        VALUES (:id, :name, :url, :default_branch, :now)
-        ON CONFLICT (id) DO UPDATE SET name = :name, url = :url, default_branch = :default_branch
+        INSERT INTO repositories (id, name, url, default_branch, private, described_at)
+        VALUES (:id, :name, :url, :default_branch, :private, :now)
+        ON CONFLICT (id) DO UPDATE SET name = :name, url = :url, default_branch = :default_branch, private = :private
         """,
         row,
     )
@@ -84,10 +84,14 @@ def update(db: sqlite3.Connection, repo_id: int, **columns: object) -> Repositor
     return get(db, repo_id)
 
 
+def allow_checks(db: sqlite3.Connection, repo_id: int) -> None:
+    db.execute("UPDATE repositories SET checks_forbidden = 0 WHERE id = ? AND checks_forbidden", (repo_id,))
+
+
 def delete_history(db: sqlite3.Connection, repo_id: int) -> None:
     """Keeps the repository's own row, so that following its owner does not bring it back."""
     db.execute("DELETE FROM runs WHERE repo_id = ?", (repo_id,))
-    for table in ("workflows", "windows", "etags", "setbacks"):
+    for table in ("workflows", "windows", "etags", "failed_fetches"):
         db.execute(f"DELETE FROM {table} WHERE repo_id = ?", (repo_id,))
     db.execute("DELETE FROM step_names WHERE id NOT IN (SELECT name_id FROM steps)")
     cleared = dict.fromkeys(("synced_at", "swept_at", "lost_before", "error"))
@@ -95,6 +99,6 @@ def delete_history(db: sqlite3.Connection, repo_id: int) -> None:
 
 
 def unfollow(db: sqlite3.Connection, repo: Repository) -> None:
-    """One that its owner no longer shows. The owner's list is read afresh, in case it comes back."""
+    """For a repository that its owner no longer shows. The owner's list is read afresh, in case it comes back."""
     update(db, repo.id, following=Following.NO)
     etags.drop_under(db, f"owner/{repo.owner.lower()}")

@@ -1,7 +1,9 @@
 """Stores runs and their attempts. An older reply never overwrites a newer row."""
 
+import json
 import sqlite3
 from collections.abc import Iterable
+from dataclasses import asdict
 
 from ci_history.github.values import Run
 from ci_history.store import etags, tables, verdicts, workflows
@@ -22,7 +24,7 @@ def save_runs(db: sqlite3.Connection, repo_id: int, runs: Iterable[Run], now: in
 
 
 def etag_key(run_id: int) -> str:
-    """Under which the ETag of an unfinished run is kept."""
+    """The ETag of an unfinished run is kept under this key."""
     return f"run/{run_id}"
 
 
@@ -58,16 +60,18 @@ def _latest_attempt(db: sqlite3.Connection, run_id: int) -> int:
 
 def _save_run(db: sqlite3.Connection, repo_id: int, run: Run) -> int:
     """Returns the number of its latest attempt. The run's own fields are kept as first seen."""
-    latest = _latest_attempt(db, run.id)
+    query = "SELECT attempts, workflow_path, pull_request FROM runs WHERE id = ?"
+    latest, workflow_path, pull_request = db.execute(query, (run.id,)).fetchone() or (0, None, None)
     if latest == 0:
-        workflows.notice(db, repo_id, run.workflow)
-        kept = "id title event branch from_fork fork head_sha actor check_suite_id created_at"
-        row = {name: getattr(run, name) for name in kept.split()}
-        upsert(db, tables.Run, [row | {"repo_id": repo_id, "workflow_id": run.workflow.id, "attempts": 0}])
+        _insert_run(db, repo_id, run)
+    # The first format did not keep these details, and only some replies name the pull request.
+    if workflow_path is None or (run.pull_request and not pull_request):
+        _save_details(db, run)
     if run.attempt <= latest:
         return latest
     db.execute("UPDATE runs SET attempts = ? WHERE id = ?", (run.attempt, run.id))
-    for number in range(max(1, latest), run.attempt):  # over, but a listing does not say how
+    # The earlier attempts are over, but a listing does not say how they ended.
+    for number in range(max(1, latest), run.attempt):
         db.execute(
             """
             INSERT INTO attempts (run_id, number, repo_id, created_at, status, started_at)
@@ -79,6 +83,37 @@ def _save_run(db: sqlite3.Connection, repo_id: int, run: Run) -> int:
         )
         verdicts.classify_attempt(db, run.id, number)
     return run.attempt
+
+
+def _insert_run(db: sqlite3.Connection, repo_id: int, run: Run) -> None:
+    workflows.notice(db, repo_id, run.workflow)
+    row = {
+        "id": run.id,
+        "repo_id": repo_id,
+        "workflow_id": run.workflow.id,
+        "title": run.title,
+        "event": run.event,
+        "branch": run.branch,
+        "from_fork": run.from_fork,
+        "fork": run.fork,
+        "head_sha": run.head_sha,
+        "actor": run.actor,
+        "check_suite_id": run.check_suite_id,
+        "created_at": run.created_at,
+        "attempts": 0,
+    }
+    upsert(db, tables.Run, [row])
+
+
+def _save_details(db: sqlite3.Connection, run: Run) -> None:
+    called = json.dumps([asdict(file) for file in run.called_workflows]) if run.called_workflows else None
+    db.execute(
+        """
+        UPDATE runs SET check_suite_node_id = ?, workflow_path = ?, called_workflows = ?, pull_request = ?
+        WHERE id = ?
+        """,
+        (run.check_suite_node_id, run.workflow_path, called, run.pull_request, run.id),
+    )
 
 
 def _save_attempt(db: sqlite3.Connection, repo_id: int, run: Run, latest: int, now: int) -> bool:
@@ -109,6 +144,7 @@ def _save_attempt(db: sqlite3.Connection, repo_id: int, run: Run, latest: int, n
         "conclusion": run.conclusion,
         "started_at": run.started_at,
         "updated_at": run.updated_at,
+        "triggering_actor": run.triggering_actor,
         "jobs": "pending",
         "jobs_page": 1,
         "watched_from": None if finished else watched_from or now,

@@ -53,7 +53,7 @@ class Owner(SQLModel, table=True):
 class RequestedRepo(SQLModel, table=True):
     """A repository named to a sync that has not reached it yet."""
 
-    __tablename__ = "wishes"
+    __tablename__ = "requested_repos"
     name: str = _name(primary_key=True)
     since: int
 
@@ -64,13 +64,14 @@ class Repository(SQLModel, table=True):
     name: str = _name(unique=True)
     url: str
     default_branch: str | None
+    private: bool | None
     following: str = _default("no")
     used_token: bool = _default("0")
     checks_forbidden: bool = _default("0")
     described_at: int
-    synced_at: int | None  # when its newest runs were last listed
+    synced_at: int | None  # Its newest runs were last listed then.
     swept_at: int | None
-    lost_before: int | None  # GitHub may have deleted earlier runs before they were listed
+    lost_before: int | None  # GitHub may have deleted earlier runs before they were listed.
     error: str | None
 
 
@@ -87,9 +88,9 @@ class Window(SQLModel, table=True):
     __table_args__ = (Index("windows_by_repo", "repo_id", "starts_at"),)
     id: int = Field(primary_key=True)
     repo_id: int = _part_of("repositories")
-    query_from: int  # the URL's start; earlier than starts_at where the listing hit GitHub's cap
+    query_from: int  # The URL starts here, which is before starts_at where the listing hit GitHub's cap.
     starts_at: int
-    ends_at: int | None  # NULL in the newest window, which is open
+    ends_at: int | None  # It is NULL in the newest window, which is open.
     listed_from: int | None
     next_page: int
     pages: int
@@ -110,9 +111,11 @@ class ETag(SQLModel, table=True):
 class FailedFetch(SQLModel, table=True):
     """Something that could not be fetched, and will be tried again."""
 
-    __tablename__ = "setbacks"
+    __tablename__ = "failed_fetches"
     repo_id: int = _part_of("repositories", primary_key=True)
-    item: str = Field(primary_key=True)
+    subject: str = Field(primary_key=True)
+    subject_id: int = Field(primary_key=True)
+    attempt: int = Field(primary_key=True)
     failures: int
     retry_at: int
     message: str
@@ -124,7 +127,7 @@ class Workflow(SQLModel, table=True):
     id: int = Field(primary_key=True)
     name: str
     path: str
-    listed: bool = _default("0")  # if not, as when it was deleted, the name comes from its runs
+    listed: bool = _default("0")  # The name of an unlisted workflow comes from its runs.
     looked_up: bool = _default("0")
 
 
@@ -132,8 +135,9 @@ class Run(SQLModel, table=True):
     __tablename__ = "runs"
     __table_args__ = (
         ForeignKeyConstraint(["repo_id", "workflow_id"], ["workflows.repo_id", "workflows.id"], ondelete="CASCADE"),
-        # On the views' own expression, so that a filter on their created_at is a search, not a scan.
+        # It has the views' own expression, so that a filter on their created_at is a search, not a scan.
         Index("runs_by_time", "repo_id", text("datetime(created_at, 'unixepoch')")),
+        Index("runs_by_commit", "repo_id", "head_sha"),
     )
     id: int = Field(primary_key=True)
     repo_id: int
@@ -149,43 +153,49 @@ class Run(SQLModel, table=True):
     created_at: int
     attempts: int
 
+    # A run that was stored in the first format lacks these until it is listed again.
+    check_suite_node_id: str | None
+    workflow_path: str | None  # The run's own may name another repository, and a ref.
+    called_workflows: str | None  # This is GitHub's referenced_workflows, as JSON.
+    pull_request: int | None
+
 
 class Attempt(SQLModel, table=True):
     __tablename__ = "attempts"
     __table_args__ = (
         Index("attempts_by_start", "repo_id", "started_at"),
-        _partial_index("attempts_in_need", "repo_id", "need", "created_at", where="need IS NOT NULL"),
+        _partial_index("attempts_missing_evidence", "repo_id", "missing", "created_at", where="missing IS NOT NULL"),
         _partial_index("attempts_by_stop", "repo_id", "stopped_at", where="stopped_at IS NOT NULL"),
         _partial_index("attempts_unfinished", "repo_id", "checked_at", where="checked_at IS NOT NULL"),
         _CLUSTERED,
     )
     run_id: int = _part_of("runs", primary_key=True)
     number: int = Field(primary_key=True)
-    repo_id: int  # this and created_at repeat the run's, for the indexes
+    repo_id: int  # This and created_at repeat the run's, for the indexes.
     created_at: int
-    status: str  # GitHub's, or not_fetched or gone
+    status: str  # It is GitHub's, or else not_fetched or gone.
     conclusion: str | None
     started_at: int | None
     updated_at: int | None
+    triggering_actor: str | None
 
-    # Progress of fetching.
+    # These tell how far the fetching has got.
     jobs: str = _default("pending")
     jobs_page: int = _default("1")
     jobs_per_page: int = _default("100")
     annotations_counted: bool = _default("0")
-    watched_from: int | None  # this and checked_at are set only while it is unfinished
+    watched_from: int | None  # This and checked_at are set only while the attempt is unfinished.
     checked_at: int | None
 
-    # Derived by verdicts.py from the columns above and the jobs.
-    need: int | None
-    next_job_id: int | None
+    # verdicts.py derives these from the columns above and the jobs.
+    missing: str | None
     ended_at: int | None
     run_seconds: int | None
     cause: str | None
     basis: str | None
     unread_reason: str | None
     concurrency_group: str | None
-    stopped_at: int | None  # set where a successor is to be looked for
+    stopped_at: int | None  # It is set where a successor is to be looked for.
     replaced_by: int | None
 
 
@@ -201,20 +211,21 @@ class Job(SQLModel, table=True):
     run_id: int
     attempt: int
     check_run_id: int
+    node_id: str | None
     name: str
     runner: str
     runner_name: str | None
     conclusion: str | None
     created_at: int | None
-    started_at: int | None  # NULL if it never got a runner
+    started_at: int | None  # It is NULL if the job never got a runner.
     completed_at: int | None
     run_seconds: int | None
     is_copy: bool
 
     annotations: str = _default("pending")
-    recheck_at: int | None  # read so soon after it ended that GitHub's message may have been on its way
+    recheck_at: int | None  # It is set if the job was read so soon that GitHub's message may have been on its way.
 
-    # Derived by verdicts.py.
+    # verdicts.py derives these.
     cause: str | None
     basis: str | None
     unread_reason: str | None

@@ -4,33 +4,35 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from ci_history.store import database, verdicts
+from ci_history.store import connection, verdicts, versions
 
 
 def upgrade(db: sqlite3.Connection, path: Path) -> None:
-    with database.transaction(db):
-        revision = database.stored_revision(db, path)  # again: another process may have got here first
-        outdated = revision != database.known_revisions()[-1]
-        if not outdated and database.derived_is_current(db):
+    with connection.transaction(db):
+        # Another process may have got here first, so the version is read again.
+        stored, current = versions.stored_version(db, path), versions.current_version()
+        if stored == current:
             return
-        if outdated and revision:
-            _back_up(path, revision)
+        needs_migrating = stored.revision != current.revision
+        if needs_migrating and stored.revision:
+            _back_up(path, stored.revision)
         views = dict(_view_definitions())
-        for name in views:  # users' own views stay
+        # Only cihist's views are dropped, so that users' own stay.
+        for name in views:
             db.execute(f"DROP VIEW IF EXISTS {name}")
-        if outdated:
+        if needs_migrating:
             _migrate(db)
         for definition in views.values():
             db.execute(definition)
         verdicts.classify_everything(db)
-        db.execute(f"PRAGMA application_id = {database.APPLICATION_ID}")
-        db.execute(f"PRAGMA user_version = {database.rules_fingerprint()}")
+        db.execute(f"PRAGMA application_id = {versions.APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {current.rules}")
 
 
 def _view_definitions() -> list[tuple[str, str]]:
-    # Read back from SQLite, because executescript() on the real file would commit the transaction.
+    # They are read back from SQLite, because executescript() on the real file would commit the transaction.
     with closing(sqlite3.connect(":memory:")) as scratch:
-        scratch.executescript(database.VIEWS.read_text("utf-8"))
+        scratch.executescript(versions.VIEWS.read_text("utf-8"))
         return scratch.execute("SELECT name, sql FROM sqlite_master").fetchall()
 
 
@@ -39,7 +41,7 @@ def _back_up(path: Path, revision: str) -> None:
     backup = path.with_name(f"{path.name}.format-{revision}.bak")
     partial = backup.with_suffix(".partial")
     partial.unlink(missing_ok=True)
-    with closing(database.connect(path, "ro")) as source:
+    with closing(connection.connect(path, "ro")) as source:
         source.execute("VACUUM INTO ?", (str(partial),))
     partial.replace(backup)
 
@@ -52,11 +54,12 @@ def _migrate(db: sqlite3.Connection) -> None:
 
     engine = create_engine("sqlite://", creator=lambda: _Uncommitted(db), poolclass=StaticPool)
     config = Config()
-    config.set_main_option("script_location", str(database.MIGRATIONS).replace("%", "%%"))
-    db.execute("PRAGMA legacy_alter_table = ON")  # or rebuilding a table trips over users' views of it
+    config.set_main_option("script_location", str(versions.MIGRATIONS).replace("%", "%%"))
+    # Without this, rebuilding a table trips over users' views of it.
+    db.execute("PRAGMA legacy_alter_table = ON")
     try:
-        with engine.connect() as connection:
-            config.attributes["connection"] = connection
+        with engine.connect() as migrating:
+            config.attributes["connection"] = migrating
             command.upgrade(config, "head")
     except DBAPIError as problem:
         raise problem.orig or problem from None

@@ -9,10 +9,9 @@ from ci_history.causes import successors
 from ci_history.causes.attempts import Judgement, judge_attempt
 from ci_history.causes.jobs import Siblings, StoppedJob
 from ci_history.causes.messages import most_telling
+from ci_history.causes.missing import find_missing
 from ci_history.causes.successors import Arrival
-from ci_history.causes.vocabulary import NEVER_RAN, NO_CAUSE, STOPPED, Basis, Cause, Evidence, unread
-from ci_history.store import backlog
-from ci_history.store.backlog import JobRef, MissingEvidence
+from ci_history.causes.vocabulary import NO_CAUSE, STOPPED, Basis, Cause, Evidence, unread
 
 _ARRIVALS = "SELECT run_id, workflow_id, branch, fork, started_at FROM attempts JOIN runs ON runs.id = run_id"
 
@@ -28,7 +27,7 @@ class _Job(NamedTuple):
 
 
 def classify_attempt(db: sqlite3.Connection, run_id: int, number: int) -> None:
-    """Derives the causes of an attempt and its jobs, and what it needs next."""
+    """Derives the causes of an attempt and its jobs, and what evidence is missing."""
     key = run_id, number
     status, conclusion, updated_at, job_list = db.execute(
         "SELECT status, conclusion, updated_at, jobs FROM attempts WHERE run_id = ? AND number = ?", key
@@ -49,20 +48,29 @@ def classify_attempt(db: sqlite3.Connection, run_id: int, number: int) -> None:
     stopped_at = None
     if verdict.cause is Cause.CONCURRENCY:
         stopped_at = next(job.ended_at for job in siblings.in_order if siblings.verdict(job).cause is verdict.cause)
-    elif verdict.cause is Cause.UNKNOWN and conclusion == "cancelled" and not any(j.started_at for j in jobs):
+    elif verdict.cause is Cause.UNKNOWN and conclusion == "cancelled" and not any(job.started_at for job in jobs):
         stopped_at = ended_at
 
-    need = _need(status, conclusion, job_list, judgement, jobs)
+    unread_conclusions = {job.conclusion for job in jobs if job.annotations == Evidence.PENDING}
     db.execute(
         """
-        UPDATE attempts SET need = ?, next_job_id = ?, ended_at = ?, run_seconds = ?, cause = ?, basis = ?,
-            unread_reason = ?, concurrency_group = ?, stopped_at = ?, replaced_by = NULL
-        WHERE run_id = ? AND number = ?
+        UPDATE attempts SET missing = :missing, ended_at = :ended_at, run_seconds = :run_seconds, cause = :cause,
+            basis = :basis, unread_reason = :unread_reason, concurrency_group = :group, stopped_at = :stopped_at,
+            replaced_by = NULL
+        WHERE run_id = :run_id AND number = :number
         """,
-        (
-            *(need, judgement.read_next, ended_at, run_seconds, verdict.cause, verdict.basis),
-            *(verdict.unread_reason, verdict.concurrency_group, stopped_at, *key),
-        ),
+        {
+            "missing": find_missing(status, conclusion, Evidence(job_list), judgement, unread_conclusions),
+            "ended_at": ended_at,
+            "run_seconds": run_seconds,
+            "cause": verdict.cause,
+            "basis": verdict.basis,
+            "unread_reason": verdict.unread_reason,
+            "group": verdict.concurrency_group,
+            "stopped_at": stopped_at,
+            "run_id": run_id,
+            "number": number,
+        },
     )
     if stopped_at is not None:
         _link(db, run_id, number)
@@ -87,17 +95,6 @@ def notice_arrivals(db: sqlite3.Connection, repo_id: int, start_times: Iterable[
 
 def stopped_jobs(db: sqlite3.Connection, run_id: int, number: int) -> Siblings:
     return _siblings(db, run_id, number, _own_jobs(db, run_id, number))
-
-
-def next_job_apart(db: sqlite3.Connection, run_id: int) -> JobRef | None:
-    """The run's first unread job that was not cancelled together with one that has been read."""
-    for pending_fetch in backlog.of_run(db, run_id):
-        siblings = stopped_jobs(db, run_id, pending_fetch.attempt)
-        apart = {job.id for job in siblings.in_order if not siblings.cancelled_with(job)}
-        for job in backlog.unread_jobs(db, pending_fetch, stopped=True):
-            if job.id in apart:
-                return job
-    return None
 
 
 def _own_jobs(db: sqlite3.Connection, run_id: int, number: int) -> list[_Job]:
@@ -149,23 +146,8 @@ def _classify_jobs(db: sqlite3.Connection, jobs: list[_Job], siblings: Siblings)
             )
 
 
-def _need(
-    status: str, conclusion: str | None, job_list: str, judgement: Judgement, jobs: list[_Job]
-) -> MissingEvidence | None:
-    if conclusion is None or conclusion in NEVER_RAN:
-        return MissingEvidence.OUTCOME if status == "not_fetched" else None
-    if job_list == Evidence.PENDING:
-        return MissingEvidence.STOPPED_JOBS if conclusion in STOPPED else MissingEvidence.GREEN_JOBS
-    if judgement.read_next is not None:
-        return MissingEvidence.TELLING_ANNOTATIONS
-    unread_conclusions = {job.conclusion for job in jobs if job.annotations == Evidence.PENDING}
-    if unread_conclusions & STOPPED:
-        return MissingEvidence.OTHER_ANNOTATIONS
-    return MissingEvidence.GREEN_ANNOTATIONS if unread_conclusions - {"skipped", None} else None
-
-
 def _link(db: sqlite3.Connection, run_id: int, number: int) -> None:
-    """The part of a verdict that depends on other runs."""
+    """Derives the part of a verdict that depends on other runs."""
     key = run_id, number
     repo_id, stopped_at, basis = db.execute(
         "SELECT repo_id, stopped_at, basis FROM attempts WHERE run_id = ? AND number = ?", key

@@ -1,5 +1,5 @@
 -- The public views; docs/sql.md describes each column. Columns may be added, never changed or removed.
--- A database gets them anew whenever this file changes, so they need no migration.
+-- A database gets them anew when RULES_VERSION in versions.py is raised, so they need no migration.
 
 CREATE VIEW attempt_outcomes AS
 SELECT

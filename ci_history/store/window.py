@@ -9,13 +9,13 @@ class Window:
 
     query_from: int
     starts_at: int
-    ends_at: int | None  # None for the newest, which is open
-    listed_from: int | None = None  # how far back the first pass has got
+    ends_at: int | None  # It is None for the newest window, which is open.
+    listed_from: int | None = None  # The first pass has got back as far as this.
     next_page: int = 1
     pages: int = 1
     total_count: int = 0
-    missing_runs: int = 0  # counted by GitHub, yet not listed or not readable
-    seen_at: int | None = None  # the end of the last whole pass
+    missing_runs: int = 0  # GitHub counts these, but they were not listed or not readable.
+    seen_at: int | None = None  # The last whole pass ended then.
     id: int | None = None
 
     @property

@@ -10,7 +10,7 @@ _COLUMNS = [field.name for field in fields(Window)]
 
 
 def load(db: sqlite3.Connection, repo_id: int) -> list[Window]:
-    """Newest first."""
+    """Loads them newest first."""
     query = f"SELECT {', '.join(_COLUMNS)} FROM windows WHERE repo_id = ? ORDER BY starts_at DESC"
     return [Window(*row) for row in db.execute(query, (repo_id,))]
 
@@ -27,5 +27,5 @@ def delete(db: sqlite3.Connection, window: Window) -> None:
 
 
 def etag_key(window: Window) -> str:
-    """Of its next page."""
+    """The ETag of the window's next page is kept under this key."""
     return f"window/{window.id}/{window.next_page}"

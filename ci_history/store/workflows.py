@@ -7,7 +7,7 @@ from ci_history.github.values import Workflow
 
 
 def notice(db: sqlite3.Connection, repo_id: int, workflow: Workflow) -> None:
-    """From a run. Until it is listed, a workflow goes by its runs' name or, if they differ, by its path."""
+    """Notes a run's workflow. Until it is listed, it goes by its runs' name or, if they differ, by its path."""
     db.execute(
         """
         INSERT INTO workflows (repo_id, id, name, path) VALUES (?, ?, ?, ?)

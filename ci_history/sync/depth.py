@@ -1,6 +1,8 @@
-"""How far down the ladder of evidence a sync goes."""
+"""How far down the ladder of evidence a sync goes, and in which order."""
 
-from enum import StrEnum
+from enum import IntEnum, StrEnum
+
+from ci_history.causes.missing import MissingEvidence
 
 
 class Depth(StrEnum):
@@ -8,3 +10,31 @@ class Depth(StrEnum):
     CAUSES = "causes"
     JOBS = "jobs"
     ALL = "all"
+
+
+class Stage(IntEnum):
+    """All repositories finish one stage before any starts the next."""
+
+    NEW_RUNS = 0
+    CAUSES = 1
+    STOPPED_JOBS = 2
+    GREEN_JOBS = 3
+    GREEN_ANNOTATIONS = 4
+
+
+LAST_STAGE = {
+    Depth.RUNS: Stage.NEW_RUNS,
+    Depth.CAUSES: Stage.CAUSES,
+    Depth.JOBS: Stage.GREEN_JOBS,
+    Depth.ALL: Stage.GREEN_ANNOTATIONS,
+}
+
+# Among attempts of the same age, what stands first here is fetched first.
+STAGE_OF = {
+    MissingEvidence.OUTCOME: Stage.CAUSES,
+    MissingEvidence.STOPPED_JOBS: Stage.CAUSES,
+    MissingEvidence.TELLING_ANNOTATIONS: Stage.CAUSES,
+    MissingEvidence.OTHER_ANNOTATIONS: Stage.STOPPED_JOBS,
+    MissingEvidence.GREEN_JOBS: Stage.GREEN_JOBS,
+    MissingEvidence.GREEN_ANNOTATIONS: Stage.GREEN_ANNOTATIONS,
+}

@@ -10,35 +10,29 @@ from ci_history.errors import CihistError, Exit, Paused
 from ci_history.github.client import Client
 from ci_history.github.errors import Outage, TokenRefused
 from ci_history.store import follows, repositories, servers
-from ci_history.store.backlog import MissingEvidence
-from ci_history.store.database import transaction
+from ci_history.store.connection import transaction
 from ci_history.store.repositories import DISPLACED, Following
 from ci_history.sync import owners, targets
-from ci_history.sync.depth import Depth
-from ci_history.sync.repo_session import NameTaken, RepoSession, RepositoryMissing
+from ci_history.sync.depth import LAST_STAGE, Stage
+from ci_history.sync.repo_session import NameTaken, RepoSession
 from ci_history.sync.repo_sync import RepoSync
+from ci_history.sync.source import RepositoryMissing
 from ci_history.sync.targets import SyncRequest, Target
 from ci_history.times import MINUTE
 
 POLL_AGAIN_SECONDS = 5 * MINUTE
 RESERVE_PAST_CAUSES = 0.5
-MOST_COMPLAINTS = 5  # for one repository; `status` has the rest
+MOST_COMPLAINTS = 5  # This is for one repository, and `status` has the rest.
 
-_DEEPEST_NEED = {
-    Depth.RUNS: 0,
-    Depth.CAUSES: MissingEvidence.TELLING_ANNOTATIONS,
-    Depth.JOBS: MissingEvidence.GREEN_JOBS,
-    Depth.ALL: MissingEvidence.GREEN_ANNOTATIONS,
-}
 _STOPS_EVERYTHING = (Paused, Outage, TokenRefused)
 
-Progress = Callable[[str, MissingEvidence, int], None]  # the repository, the rung, the requests charged so far
+Progress = Callable[[str, Stage, int], None]  # It is told the repository, the stage and the requests charged so far.
 
 
 @dataclass
 class Outcome:
-    problems: list[str] = field(default_factory=list)  # spoken of, even to cron
-    pause: str | None = None  # spoken of only to a terminal
+    problems: list[str] = field(default_factory=list)  # These are spoken of even to cron.
+    pause: str | None = None  # This is spoken of only to a terminal.
     failed: bool = False
     unfinished: bool = False
     token_refused: bool = False
@@ -66,7 +60,7 @@ class _Sync:
         self._client = client
         self._request = request
         self._progress = progress or (lambda name, stage, charged: None)
-        self._needs = [need for need in MissingEvidence if need <= _DEEPEST_NEED[request.depth]]
+        self._last_stage = LAST_STAGE[request.depth]
         self._outcome = Outcome()
         self._targets: deque[Target] = deque()
         self._repo_syncs: dict[int, RepoSync] = {}
@@ -79,7 +73,7 @@ class _Sync:
             self._targets.extend(targets.repositories_in(self._db, self._request))
             while not self._round():
                 for repo_sync in list(self._repo_syncs.values()):
-                    with self._isolated(Target(repo_sync.session.repo.name)):
+                    with self._isolated(Target(repo_sync.session.name)):
                         repo_sync.poll()
         except Paused as pause:
             self._outcome.pause, self._outcome.unfinished = str(pause), True
@@ -110,45 +104,42 @@ class _Sync:
         while self._targets:
             self._open(self._targets.popleft())
         until = self._client.budget.clock.monotonic() + POLL_AGAIN_SECONDS
-        if not self._take_turns(MissingEvidence.TELLING_ANNOTATIONS, until):
+        if not self._take_turns(Stage.CAUSES, until):
             return False
         for repo_sync in self._repo_syncs.values():
             repo_sync.retries.release_due(self._client.now())
-        stages = [
-            MissingEvidence.TELLING_ANNOTATIONS,
-            *(need for need in self._needs if need > MissingEvidence.TELLING_ANNOTATIONS),
-        ]
+        stages = [stage for stage in Stage if Stage.CAUSES <= stage <= max(Stage.CAUSES, self._last_stage)]
         return all(self._take_turns(stage, until) for stage in stages) and not self._targets
 
-    def _take_turns(self, stage: MissingEvidence, until: float) -> bool:
+    def _take_turns(self, stage: Stage, until: float) -> bool:
         budget = self._client.budget
-        if stage > MissingEvidence.TELLING_ANNOTATIONS:
+        if stage > Stage.CAUSES:
             budget.reserve = max(budget.limits.reserve, RESERVE_PAST_CAUSES)
         queue = deque(self._repo_syncs.values())
         while queue and budget.clock.monotonic() < until:
             repo_sync = queue.popleft()
-            self._progress(repo_sync.session.repo.name, stage, budget.charged)
-            with self._isolated(Target(repo_sync.session.repo.name)):
+            self._progress(repo_sync.session.name, stage, budget.charged)
+            with self._isolated(Target(repo_sync.session.name)):
                 if repo_sync.step(stage):
                     queue.append(repo_sync)
         budget.reserve = budget.limits.reserve
         return not queue
 
     def _open(self, target: Target) -> None:
-        self._progress(target.name, MissingEvidence.OUTCOME, self._client.budget.charged)
+        self._progress(target.name, Stage.NEW_RUNS, self._client.budget.charged)
 
         def since() -> int | None:
             return None if target.since is None else target.since.resolve(self._client.now())
 
         with self._isolated(target):
-            session = RepoSession.named(self._db, self._client, target.name)
+            session = RepoSession.open(self._db, self._client, target.name)
             if target.follow:
                 session.update(following=Following.BY_NAME)
-            if session.repo.id not in self._opened:
-                self._opened.add(session.repo.id)
+            if session.repo_id not in self._opened:
+                self._opened.add(session.repo_id)
                 horizon = 0 if self._request.follow else since() or 0
-                self._repo_syncs[session.repo.id] = RepoSync(session, self._needs, horizon)
-                self._repo_syncs[session.repo.id].poll(since)
+                self._repo_syncs[session.repo_id] = RepoSync(session, self._last_stage, horizon)
+                self._repo_syncs[session.repo_id].poll(since)
             if target.follow:
                 follows.drop_requested_repo(self._db, target.name)
 
@@ -182,7 +173,7 @@ class _Sync:
         outcome.repositories, outcome.requests = len(self._repo_syncs), budget.charged
         with transaction(self._db):
             for repo_sync in self._repo_syncs.values():
-                name, retries = repo_sync.session.repo.name, repo_sync.retries
+                name, retries = repo_sync.session.name, repo_sync.retries
                 if whole:
                     retries.drop_outdated()
                 complaints = [f"{complaint}; it will be tried again" for complaint in retries.complaints]
@@ -190,7 +181,7 @@ class _Sync:
                     complaints[MOST_COMPLAINTS:] = [f"{len(complaints) - MOST_COMPLAINTS} more: see `cihist status`"]
                 complaints += [str(repo_sync.forbidden)] if repo_sync.forbidden else []
                 outcome.problems += [f"{name}: {complaint}" for complaint in complaints]
-                outcome.unfinished |= bool(retries.failed_fetches or repo_sync.forbidden)
+                outcome.unfinished |= bool(retries.failed or repo_sync.forbidden)
                 repo_sync.session.update(error=complaints[-1] if complaints else None)
             if budget.quota:
                 servers.save_quota(self._db, budget.quota)

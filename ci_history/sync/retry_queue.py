@@ -1,55 +1,55 @@
 """What failed to be fetched goes to the back of the queue, and is tried ever more rarely."""
 
+import logging
 import sqlite3
 
-from ci_history.github.errors import RequestFailed
+from ci_history.github.errors import InconsistentResponse, RequestFailed
 from ci_history.store import failed_fetches
-from ci_history.store.failed_fetches import FailedFetch
+from ci_history.store.failed_fetches import FailedFetch, FetchKey
 from ci_history.times import DAY, HOUR
 
 PROMPT_RETRIES = 3
-
-
-class InconsistentResponse(RequestFailed):
-    """GitHub contradicts itself, as it does for a moment after a change. Spoken of only if that lasts."""
+log = logging.getLogger(__name__)
 
 
 class RetryQueue:
     def __init__(self, db: sqlite3.Connection, repo_id: int) -> None:
         self._db = db
         self._repo_id = repo_id
-        self.failed_fetches = failed_fetches.load(db, repo_id)
+        self.failed = failed_fetches.load(db, repo_id)
         self.complaints: list[str] = []
-        self._held = set(self.failed_fetches)
-        self._failed_now: set[str] = set()
-        self._still_wanted: set[str] = set()
+        self._held = set(self.failed)
+        self._failed_in_this_sync: set[FetchKey] = set()
+        self._still_wanted: set[FetchKey] = set()
 
-    def holds(self, item: str) -> bool:
-        if item in self._held:
-            self._still_wanted.add(item)
-        return item in self._held
+    def holds(self, key: FetchKey) -> bool:
+        if key in self._held:
+            self._still_wanted.add(key)
+        return key in self._held
 
     def release_due(self, now: int) -> None:
-        self._held = self._failed_now | {item for item in self._held if self.failed_fetches[item].retry_at > now}
+        self._held = self._failed_in_this_sync | {key for key in self._held if self.failed[key].retry_at > now}
 
-    def record(self, item: str, problem: RequestFailed, now: int) -> None:
-        failures = self.failed_fetches[item].failures + 1 if item in self.failed_fetches else 1
-        lasting = failures > PROMPT_RETRIES
-        retry_at = now + min(DAY, HOUR << (failures - PROMPT_RETRIES - 1)) if lasting else 0
-        self.failed_fetches[item] = FailedFetch(item, failures, retry_at, str(problem))
-        failed_fetches.save(self._db, self._repo_id, self.failed_fetches[item])
-        for group in (self._held, self._failed_now, self._still_wanted):
-            group.add(item)
-        if lasting or not isinstance(problem, InconsistentResponse):
-            self.complaints.append(f"{item}: {problem}")
+    def record(self, key: FetchKey, problem: RequestFailed, now: int) -> None:
+        log.info("%s failed: %s", key, problem)
+        failures = self.failed[key].failures + 1 if key in self.failed else 1
+        is_lasting = failures > PROMPT_RETRIES
+        retry_at = now + min(DAY, HOUR << (failures - PROMPT_RETRIES - 1)) if is_lasting else 0
+        self.failed[key] = FailedFetch(key, failures, retry_at, str(problem))
+        failed_fetches.save(self._db, self._repo_id, self.failed[key])
+        self._held.add(key)
+        self._failed_in_this_sync.add(key)
+        self._still_wanted.add(key)
+        if is_lasting or not isinstance(problem, InconsistentResponse):
+            self.complaints.append(f"{key}: {problem}")
 
-    def clear(self, item: str) -> None:
-        if self.failed_fetches.pop(item, None):
-            failed_fetches.clear(self._db, self._repo_id, item)
-            self._held.discard(item)
-            self._failed_now.discard(item)
+    def clear(self, key: FetchKey) -> None:
+        if self.failed.pop(key, None):
+            failed_fetches.clear(self._db, self._repo_id, key)
+            self._held.discard(key)
+            self._failed_in_this_sync.discard(key)
 
     def drop_outdated(self) -> None:
-        """After a whole sync: what it never asked for has been learnt some other way."""
-        for item in set(self.failed_fetches) - self._still_wanted:
-            self.clear(item)
+        """Called after a whole sync. What that never asked for has been learnt some other way."""
+        for key in set(self.failed) - self._still_wanted:
+            self.clear(key)

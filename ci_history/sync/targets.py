@@ -4,11 +4,11 @@ import sqlite3
 from dataclasses import dataclass
 
 from ci_history.store import follows, repositories
-from ci_history.store.database import transaction
+from ci_history.store.connection import transaction
 from ci_history.store.follows import Owner
 from ci_history.store.repositories import Following
 from ci_history.sync.depth import Depth
-from ci_history.sync.planning import RETENTION_SECONDS
+from ci_history.sync.window_plan import RETENTION_SECONDS
 from ci_history.times import Moment
 
 DEFAULT_SINCE = Moment(RETENTION_SECONDS, is_age=True)
@@ -16,13 +16,13 @@ DEFAULT_SINCE = Moment(RETENTION_SECONDS, is_age=True)
 
 @dataclass(frozen=True)
 class SyncRequest:
-    """What the user asked for. With no repository or owner named: all that is followed."""
+    """What the user asked for. With no repository or owner named, it means all that is followed."""
 
     repos: tuple[str, ...] = ()
     owners: tuple[str, ...] = ()
     since: Moment | None = None
     depth: Depth = Depth.JOBS
-    follow: bool = True  # a report's fetch follows nothing, and works only on its own period
+    follow: bool = True  # A report's fetch follows nothing, and works only on its own period.
 
     @property
     def is_for_everything(self) -> bool:
@@ -32,12 +32,12 @@ class SyncRequest:
 @dataclass(frozen=True)
 class Target:
     name: str
-    since: Moment | None = None  # None: as far back as before
+    since: Moment | None = None  # None means as far back as before.
     follow: bool = False
 
 
 def remember(db: sqlite3.Connection, request: SyncRequest, now: int) -> None:
-    """Before any request, so that a plain `cihist sync` can finish what this one starts."""
+    """Called before any request, so that a plain `cihist sync` can finish what this one starts."""
     with transaction(db):
         since = (request.since or DEFAULT_SINCE).resolve(now)
         for name in request.repos if request.follow else ():
@@ -52,7 +52,7 @@ def owners_in(db: sqlite3.Connection, request: SyncRequest) -> list[Owner]:
 
 
 def repositories_in(db: sqlite3.Connection, request: SyncRequest) -> list[Target]:
-    """Longest neglected first, so that a small budget still gets round; those that failed, last."""
+    """The longest neglected go first, so that a small budget still gets round. Those that failed go last."""
     targets = [Target(name, request.since or DEFAULT_SINCE, request.follow) for name in request.repos]
     if request.is_for_everything:
         targets += [

@@ -83,8 +83,8 @@ def test_a_job_without_a_message(silent, sibling, cause, basis):
 
 @given(st.lists(st.sampled_from([None, TIMEOUT, REPLACED, FAIL_FAST, LOST]), max_size=8))
 def test_reading_just_enough_agrees_with_reading_everything(messages):
-    whole = {one.id: one for one in (job(100 * n, message) for n, message in enumerate(messages))}
-    known = {key: replace(one, annotations=Evidence.PENDING, message=None) for key, one in whole.items()}
+    whole = {100 * n: job(100 * n, message) for n, message in enumerate(messages)}
+    known = {key: replace(stopped, annotations=Evidence.PENDING, message=None) for key, stopped in whole.items()}
     while (wanted := judge_attempt("cancelled", Siblings(known.values())).read_next) is not None:
         known[wanted] = whole[wanted]
     assert judge_attempt("cancelled", Siblings(known.values())) == judge_attempt("cancelled", Siblings(whole.values()))

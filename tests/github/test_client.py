@@ -188,3 +188,12 @@ def test_a_bad_server_is_refused_without_repeating_a_password(typed):
     with pytest.raises(UsageError) as raised:
         Server.parse(typed)
     assert "secret" not in str(raised.value)
+
+
+def test_the_log_shows_requests_and_retries_and_never_the_token(router, caplog):
+    router.get(f"{BASE}/x").mock(side_effect=[refusal(502, f"no route for {TOKEN}"), ok()])
+    with caplog.at_level("DEBUG", "ci_history"):
+        client().get("/x")
+    failed, retried, answered = caplog.messages
+    assert (failed, answered) == (f"GET {BASE}/x: 502", f"GET {BASE}/x: 200")
+    assert retried.startswith("HTTP 502: no route for ***; trying again in")

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ci_history.github.errors import InvalidResponse
-from ci_history.github.values import parse_job, parse_run
+from ci_history.github.payloads import parse_job, parse_run
 
 OLD_RUN = {"id": 1, "workflow_id": 2, "event": "push", "status": "completed", "created_at": "2021-01-01T00:00:00Z"}
 JOB = {"id": 5, "name": "a", "started_at": "2026-01-01T00:00:10Z", "completed_at": "2026-01-01T00:01:00Z"}
@@ -59,4 +59,17 @@ def test_any_odd_field_is_refused_as_odd_or_gives_a_storable_run(field, value):
         named = str(oddity)
     else:
         named = f"'{field}'" if abs(run.id) < 2**63 and 1 <= run.attempt <= 1000 else ""
-    assert f"'{field}'" in named or "'id'" in named
+    assert f"'{field}'" in named or f"'{field}." in named
+
+
+@pytest.mark.parametrize(
+    ("fields", "number"),
+    [
+        ({"referenced_workflows": [{"path": "o/r/x.yml@a", "ref": "refs/pull/7/merge"}]}, 7),
+        ({"pull_requests": [{"number": 8}]}, 8),
+        ({"pull_requests": [{"number": 8}, {"number": 9}]}, None),
+        ({"pull_requests": [{"number": 8}], "event": "push"}, None),
+    ],
+)
+def test_a_pull_requests_number_is_kept_only_where_it_is_certain(fields, number):
+    assert parse_run(OLD_RUN | {"event": "pull_request"} | fields).pull_request == number

@@ -8,17 +8,26 @@ import pytest
 from sqlalchemy import create_engine
 from sqlmodel import SQLModel
 
-from ci_history.store import database, tables, upgrade
+from ci_history.store import database, tables, upgrade, versions
 from tests.builders import YESTERDAY, run, timed_out
 
 REBUILDS_A_TABLE = pytest.mark.filterwarnings("ignore:Skipped unsupported reflection")
 
 
 def schema(path):
-    """Each table's columns, keys and options in no order, and each index."""
-    query = "SELECT name, sql FROM sqlite_master WHERE type != 'view' AND sql NOT NULL AND name != 'alembic_version'"
+    """Gives each table's columns and keys in no order, and the SQL of each index."""
+    query = """
+        SELECT type, name, sql FROM sqlite_master WHERE type != 'view' AND sql NOT NULL AND name != 'alembic_version'
+    """
     with closing(sqlite3.connect(path)) as db:
-        return {name: sorted(line.strip(" \t,") for line in sql.splitlines()) for name, sql in db.execute(query)}
+        return {name: sql if kind == "index" else table(db, name, sql) for kind, name, sql in db.execute(query)}
+
+
+def table(db, name, sql):
+    columns = db.execute('SELECT name, type, "notnull", dflt_value, pk FROM pragma_table_info(?)', (name,))
+    keys = db.execute('SELECT "table", "from", "to", on_delete FROM pragma_foreign_key_list(?)', (name,))
+    options = [sql.count(option) for option in ("WITHOUT ROWID", "NOCASE", "UNIQUE")]
+    return set(columns), set(keys), options
 
 
 def test_the_models_and_the_migrations_make_the_same_schema(tmp_path):
@@ -47,10 +56,13 @@ def test_a_file_that_is_not_ours_is_refused_untouched(site, command, make):
     assert site.db.read_bytes() == before
 
 
-def test_a_file_from_a_newer_cihist_is_refused_untouched(site):
+@pytest.mark.parametrize(
+    "newer", ["UPDATE alembic_version SET version_num = '9999'", f"PRAGMA user_version = {versions.RULES_VERSION + 1}"]
+)
+def test_a_file_from_a_newer_cihist_is_refused_untouched(site, newer):
     site.host()
     site.sync()
-    execute(site.db, "UPDATE alembic_version SET version_num = '9999'")
+    execute(site.db, newer)
     before = site.db.read_bytes()
     assert "newer cihist" in site.sync(code=1).err
     assert site.db.read_bytes() == before
@@ -69,15 +81,15 @@ def test_a_first_migration_that_breaks_off_leaves_an_empty_file(tmp_path, monkey
 @pytest.fixture
 def add_migration(tmp_path, monkeypatch):
     def add(body):
-        folder = shutil.copytree(database.MIGRATIONS, tmp_path / "migrations")
-        head = database.known_revisions()[-1]
+        folder = shutil.copytree(versions.MIGRATIONS, tmp_path / "migrations")
+        head = versions.known_revisions()[-1]
         (folder / "versions" / "9000_later.py").write_text(
             f"from alembic import op\nrevision, down_revision = '9000', '{head}'\ndef upgrade():\n"
             "    with op.batch_alter_table('jobs', recreate='always') as jobs:\n"
             "        jobs.create_index('later', ['name'])\n"
             f"    {body}\n"
         )
-        monkeypatch.setattr(database, "MIGRATIONS", folder)
+        monkeypatch.setattr(versions, "MIGRATIONS", folder)
 
     return add
 
@@ -110,7 +122,7 @@ def test_new_rules_classify_stored_history_again_with_no_request(site):
     site.host(stopped)
     site.sync()
     execute(
-        site.db, "UPDATE attempts SET cause = 'unknown'; UPDATE jobs SET cause = 'unknown'; PRAGMA user_version = 1"
+        site.db, "UPDATE attempts SET cause = 'unknown'; UPDATE jobs SET cause = 'unknown'; PRAGMA user_version = 0"
     )
     assert site.run("status").paths == []
     assert site.causes(stopped) == site.column("SELECT cause FROM job_outcomes") == ["job_timeout"]
@@ -123,7 +135,7 @@ def test_reading_a_current_database_loads_nothing_heavy(site):
     commands = [["report", "--repo", "acme/app"], ["status"], ["explain", str(stopped.id)], ["sql", "SELECT 1"]]
     program = (
         f"import sys; from ci_history.cli.main import run; codes = [run(command) for command in {commands}]\n"
-        "print(codes, {'sqlmodel', 'sqlalchemy', 'alembic', 'httpx'} & set(sys.modules))"
+        "print(codes, {'sqlmodel', 'sqlalchemy', 'alembic', 'httpx', 'ci_history.github.payloads'} & set(sys.modules))"
     )
     output = subprocess.run([sys.executable, "-c", program], capture_output=True, encoding="utf-8", check=True).stdout
     assert output.splitlines()[-1] == "[0, 0, 0, 0] set()"

@@ -15,7 +15,7 @@ def test_each_depth_adds_its_rung_and_pays_for_nothing_twice(site):
         run(passed(YESTERDAY, warnings=("slow",)), *(passed(YESTERDAY, name=f"leg {n}") for n in range(9))),
     )
     syncs = [site.sync("--depth", depth) for depth in ("runs", "causes", "jobs", "all", "all")]
-    assert [(one.asked("/jobs"), one.asked("/annotations")) for one in syncs] == [
+    assert [(sync.asked("/jobs"), sync.asked("/annotations")) for sync in syncs] == [
         (0, 0),
         (1, 1),
         (1, 9),
@@ -114,7 +114,8 @@ def test_broken_runs_hold_up_nothing_and_are_tried_ever_more_rarely(site):
     broken = [run(timed_out(YESTERDAY + n)) for n in range(3)]
     sound = run(timed_out(NOW - 2 * DAY))
     site.host(sound, *broken)
-    site.fault = lambda request: refusal(500) if any(f"/{one.id}/" in request.url.path for one in broken) else None
+    paths = [f"/{stopped.id}/" for stopped in broken]
+    site.fault = lambda request: refusal(500) if any(path in request.url.path for path in paths) else None
     assert f"run {broken[0].id} attempt 1: HTTP 500" in site.sync(code=3).err
     assert (site.causes(sound), site.causes(broken[0])) == (["job_timeout"], ["unread"])
     assert [bool(site.sync(code=3).asked("/jobs")) for _ in range(4)] == [True, True, True, False]
@@ -154,3 +155,14 @@ def test_a_token_that_may_not_read_checks_syncs_the_rest_and_a_better_one_fills_
     site.mend()
     site.sync()
     assert site.report()["timeouts"]["attempts"] == 3
+
+
+def test_a_job_that_cannot_be_read_costs_no_other_and_its_list_is_tried_again(site):
+    stopped = run(timed_out(YESTERDAY), passed(YESTERDAY, name="unit"))
+    site.host(stopped)
+    site.tamper("/jobs", lambda body: body["jobs"][0].update(name=7))
+    assert "'name' is 7" in site.sync(code=3).err
+    assert (site.column("SELECT job FROM job_outcomes"), site.causes(stopped)) == (["unit"], ["unread"])
+    site.mend()
+    site.sync()
+    assert site.causes(stopped) == ["job_timeout"]

@@ -1,7 +1,7 @@
 import pytest
 
 from ci_history.store.window import Window
-from ci_history.sync import planning
+from ci_history.sync import window_plan
 from ci_history.times import DAY, HOUR, MINUTE
 from tests.builders import YESTERDAY, failed, greens, passed, rerun, run, timed_out, waiting
 from tests.site import NOW, REPO
@@ -123,7 +123,7 @@ def test_a_listing_shorter_than_its_own_count_is_not_complete(site):
 
 def test_a_workflow_goes_by_its_own_name_not_its_runs(site):
     site.host(*greens(2, YESTERDAY, HOUR))
-    site.tamper("/actions/runs", lambda body: [one.update(name=f"PR {one['id']}") for one in body["workflow_runs"]])
+    site.tamper("/actions/runs", lambda body: [row.update(name=f"PR {row['id']}") for row in body["workflow_runs"]])
     site.sync()
     assert site.rows("SELECT DISTINCT repo, workflow FROM run_outcomes") == [(REPO, "CI")]
 
@@ -138,7 +138,7 @@ def month_of_windows(pages):
 )
 def test_the_sweep_is_twenty_pages_or_enough_to_come_round_daily(pages, since_last, swept):
     windows = month_of_windows(pages)
-    chosen = planning.choose_sweep(windows, NOW, NOW - since_last)
+    chosen = window_plan.choose_sweep(windows, NOW, NOW - since_last)
     assert sum(window.pages for window in chosen) == swept
     assert chosen[0] == windows[-1]
 
@@ -146,7 +146,7 @@ def test_the_sweep_is_twenty_pages_or_enough_to_come_round_daily(pages, since_la
 def test_a_window_is_swept_once_after_its_last_possible_rerun():
     end = NOW - 60 * DAY
     windows = [Window(0, 0, end, 0, seen_at=end + days * DAY) for days in (29, 32)]
-    assert planning.choose_sweep(windows, NOW, NOW) == windows[:1]
+    assert window_plan.choose_sweep(windows, NOW, NOW) == windows[:1]
 
 
 def test_windows_past_the_sweep_are_merged_and_coverage_stays_whole(site):

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ci_history.demo import shop
-from ci_history.store import database
+from ci_history.store import connection
 from ci_history.store.lock import fetch_lock
 from ci_history.times import DAY, HOUR, MINUTE
 from tests.builders import YESTERDAY, greens, passed, rerun, run, timed_out
@@ -24,7 +24,7 @@ def test_a_spent_budget_is_silent_and_leaves_the_newest_days_true(site):
     site.host(*runs)
     result = site.sync("--max-requests", 23, code=3)
     assert (result.charged, result.out, result.err) == (23, "", "")
-    assert [site.causes(one) for one in runs[9:11]] == [["job_timeout"], ["unread"]]
+    assert [site.causes(stopped) for stopped in runs[9:11]] == [["job_timeout"], ["unread"]]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_a_second_sync_leaves_in_silence_and_a_reader_is_not_held_up(site):
 def test_a_full_disk_is_one_message_and_loses_nothing(site, monkeypatch, spare_pages):
     site.host(*timeouts(120))
     site.sync("--max-requests", 1, code=3)
-    connect = database.connect
+    connect = connection.connect
 
     def on_a_small_disk(path, mode):
         db = connect(path, mode)
@@ -110,7 +110,7 @@ def test_a_full_disk_is_one_message_and_loses_nothing(site, monkeypatch, spare_p
         return db
 
     with monkeypatch.context() as patch:
-        patch.setattr(database, "connect", on_a_small_disk)
+        patch.setattr(connection, "connect", on_a_small_disk)
         assert "disk is full" in site.sync(code=1).err
     site.sync()
     assert site.column("PRAGMA integrity_check") == ["ok"]
@@ -170,12 +170,12 @@ def test_any_mix_of_budgets_faults_and_interruptions_ends_in_the_rows_of_one_cle
     site.sync()
     clean = site.everything()
     assert {"concurrency", "job_timeout"} <= set(site.column("SELECT cause FROM attempt_outcomes"))
-    troubles = st.tuples(
+    conditions = st.tuples(
         st.integers(1, 40), st.sampled_from([0, 0.05, 0.5]), st.sampled_from(["runs", "causes", "jobs"])
     )
 
     @settings(max_examples=12, suppress_health_check=list(HealthCheck))
-    @given(st.lists(troubles, min_size=1, max_size=6), st.integers())
+    @given(st.lists(conditions, min_size=1, max_size=6), st.integers())
     def check(syncs, seed):
         rng = random.Random(seed)
         site.db = tmp_path / f"{len(site.requests)}.db"

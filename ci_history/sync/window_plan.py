@@ -11,9 +11,9 @@ from itertools import takewhile
 from ci_history.store.window import Window
 from ci_history.times import DAY, HOUR
 
-PAGES_AT_CAP = 10  # GitHub serves 1,000 runs of a filtered listing, then empty pages
-RERUN_SECONDS = 31 * DAY  # a run can be re-run for 30 days
-RETENTION_SECONDS = 90 * DAY  # GitHub's default
+PAGES_AT_CAP = 10  # GitHub serves 1,000 runs of a filtered listing, then empty pages.
+RERUN_SECONDS = 31 * DAY  # A run can be re-run for 30 days.
+RETENTION_SECONDS = 90 * DAY  # This is GitHub's default.
 SWEEP_PAGES = 20
 MOST_FINAL_WINDOWS = 5
 OVERLAP_SECONDS = 60
@@ -55,7 +55,7 @@ def reached(window: Window, created: Sequence[int]) -> Window:
 
 
 def frontier(window: Window) -> int:
-    """Of a closed window: the second before this is the newest that is not listed yet."""
+    """In a closed window, the second before this is the newest that is not listed yet."""
     assert window.ends_at is not None
     return window.ends_at + 1 if window.listed_from is None else window.listed_from
 
@@ -66,7 +66,8 @@ def cut_at_cap(window: Window, created: Sequence[int]) -> tuple[Window, Window |
     assert end is not None
     if floor < window.starts_at:
         return window, None
-    if floor >= end:  # over 1,000 runs in one second, which no date filter can divide
+    # No date filter can divide over 1,000 runs of one second.
+    if floor >= end:
         window = replace(window, missing_runs=window.missing_runs + 1)
     cut = min(floor + min(OVERLAP_SECONDS, (end - floor) // 4), end - 1)
     if cut < window.starts_at:
@@ -103,7 +104,9 @@ def merge_final(windows: Iterable[Window]) -> tuple[Window, list[Window]] | None
     if len(final) < MOST_FINAL_WINDOWS:
         return None
     first, last = final[0].starts_at, final[-1]
-    return Window(first, first, last.ends_at, first, pages=sum(w.pages for w in final), seen_at=last.seen_at), final
+    return Window(
+        first, first, last.ends_at, first, pages=sum(window.pages for window in final), seen_at=last.seen_at
+    ), final
 
 
 def is_due(watched_from: int, checked_at: int, now: int) -> bool:

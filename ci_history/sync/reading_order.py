@@ -1,0 +1,36 @@
+"""Which of an attempt's jobs to read next. This loads no HTTP library, so `explain` can ask it cheaply."""
+
+import sqlite3
+
+from ci_history.causes.attempts import judge_attempt
+from ci_history.store import backlog, verdicts
+from ci_history.store.backlog import JobRef, PendingFetch
+from ci_history.sync.depth import STAGE_OF, Stage
+
+
+def telling_job(db: sqlite3.Connection, pending: PendingFetch) -> JobRef:
+    """Returns the first unread job that could change the attempt's cause."""
+    wanted = judge_attempt(pending.conclusion, verdicts.stopped_jobs(db, pending.run_id, pending.attempt)).read_next
+    return next(job for job in backlog.unread_jobs(db, pending, stopped=True) if job.id == wanted)
+
+
+def pending_cause(db: sqlite3.Connection, run_id: int) -> PendingFetch | None:
+    """Returns what to fetch next in order to tell the causes of the run's attempts."""
+    for_causes = [pending for pending in backlog.of_run(db, run_id) if STAGE_OF[pending.missing] is Stage.CAUSES]
+    return min(for_causes, key=lambda pending: list(STAGE_OF).index(pending.missing), default=None)
+
+
+def next_job_apart(db: sqlite3.Connection, run_id: int) -> JobRef | None:
+    """Returns the run's first unread job that was not cancelled together with one that has been read."""
+    for pending in backlog.of_run(db, run_id):
+        siblings = verdicts.stopped_jobs(db, run_id, pending.attempt)
+        apart = {job.id for job in siblings.in_order if not siblings.cancelled_with(job)}
+        for job in backlog.unread_jobs(db, pending, stopped=True):
+            if job.id in apart:
+                return job
+    return None
+
+
+def lacks_evidence(db: sqlite3.Connection, run_id: int) -> bool:
+    """Tells whether explaining the run would take a request."""
+    return bool(pending_cause(db, run_id) or next_job_apart(db, run_id))

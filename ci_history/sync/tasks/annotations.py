@@ -1,0 +1,146 @@
+"""Fetches jobs' annotations, at a request a job."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ci_history.causes.messages import most_telling
+from ci_history.errors import CihistError
+from ci_history.github.endpoints.jobs import list_annotation_counts, list_annotations
+from ci_history.github.errors import Forbidden, NeedsSingleSignOn, RequestFailed
+from ci_history.github.pages import Page, each_page
+from ci_history.github.values import Annotation, AnnotationCount, ETag
+from ci_history.store import annotations, etags, repositories, verdicts
+from ci_history.store.backlog import JobRef, PendingFetch
+from ci_history.store.failed_fetches import FetchKey, Subject
+from ci_history.sync.source import RepoSource
+from ci_history.sync.task import Saved, Task
+from ci_history.times import MINUTE
+
+MAX_ANNOTATION_PAGES = 20  # Actions keeps 50 annotations a job.
+MAX_CHECK_RUN_PAGES = 10
+LAG_SECONDS = 5 * MINUTE
+
+
+class ChecksForbidden(Forbidden):
+    def __init__(self) -> None:
+        super().__init__(
+            "the token may not read annotations, so causes stay unread. No fine-grained personal token can on a"
+            " private repository: use a classic token with the repo scope, or a GitHub App with Checks: read"
+        )
+
+
+@dataclass(frozen=True)
+class _JobAnnotations:
+    job: JobRef
+    first_page: Page[Annotation] | None  # It is None if the annotations are gone.
+    annotations: list[Annotation]
+
+
+class ReadAnnotations(Task[list[_JobAnnotations]]):
+    """Reads some jobs of one attempt. What was paid for is saved even if a later request fails."""
+
+    def __init__(self, repo_id: int, jobs: Sequence[JobRef]) -> None:
+        self.key = FetchKey(Subject.ATTEMPT, jobs[0].run_id, jobs[0].attempt)
+        self._repo_id = repo_id
+        self._jobs = jobs
+
+    def fetch(self, source: RepoSource) -> Iterator[list[_JobAnnotations]]:
+        batch = []
+        try:
+            for job in self._jobs:
+                batch.append(_fetch_annotations(source, job))
+        except CihistError:
+            if batch:
+                yield batch
+            raise
+        yield batch
+
+    def save(self, db: sqlite3.Connection, result: list[_JobAnnotations], now: int) -> Saved:
+        for read in result:
+            job, page = read.job, read.first_page
+            _store(db, read)
+            if page and now - (job.completed_at or 0) < LAG_SECONDS and _lacks_a_message(read):
+                annotations.set_recheck(db, job.id, now + LAG_SECONDS)
+                etags.save(db, _etag_key(job), self._repo_id, None if page.has_next else page.etag)
+        verdicts.classify_attempt(db, self.key.id, self.key.attempt)
+        repositories.allow_checks(db, self._repo_id)
+        return Saved()
+
+
+class RecheckAnnotations(Task[_JobAnnotations]):
+    """Reads a job once more, in case GitHub's message was late."""
+
+    def __init__(self, db: sqlite3.Connection, job: JobRef) -> None:
+        self.key = FetchKey(Subject.JOB, job.id)
+        self._job = job
+        self._etag = etags.load(db, _etag_key(job))
+
+    def fetch(self, source: RepoSource) -> Iterator[_JobAnnotations]:
+        yield _fetch_annotations(source, self._job, self._etag)
+
+    def save(self, db: sqlite3.Connection, result: _JobAnnotations, now: int) -> Saved:
+        _store(db, result)
+        annotations.set_recheck(db, self._job.id, None)
+        etags.drop(db, _etag_key(self._job))
+        verdicts.classify_attempt(db, self._job.run_id, self._job.attempt)
+        return Saved()
+
+
+class CountAnnotations(Task[set[int]]):
+    """One request shows which green jobs have no annotations, as most have not."""
+
+    def __init__(self, pending: PendingFetch, suite_id: int, unread: Sequence[JobRef]) -> None:
+        self.key = FetchKey(Subject.ATTEMPT, pending.run_id, pending.attempt)
+        self._pending = pending
+        self._suite_id = suite_id
+        self._unread = unread
+
+    def fetch(self, source: RepoSource) -> Iterator[set[int]]:
+        def get_page(number: int) -> Page[AnnotationCount]:
+            return list_annotation_counts(source.client, source.name, self._suite_id, number)
+
+        pages = None
+        # This is only a saving: each job can still be asked.
+        with suppress(Forbidden, RequestFailed):
+            pages = source.unless_gone(lambda: list(each_page(get_page, MAX_CHECK_RUN_PAGES, "check runs")))
+        yield {count.check_run_id for page in pages or () for count in page.rows if count.annotations == 0}
+
+    def save(self, db: sqlite3.Connection, result: set[int], now: int) -> Saved:
+        annotations.save_counts(db, self._pending, [job.id for job in self._unread if job.check_run_id in result])
+        verdicts.classify_attempt(db, self.key.id, self.key.attempt)
+        return Saved()
+
+
+def _fetch_annotations(source: RepoSource, job: JobRef, known: ETag | None = None) -> _JobAnnotations:
+    def get_page(number: int) -> Page[Annotation]:
+        return list_annotations(source.client, source.name, job.check_run_id, number, known if number == 1 else None)
+
+    try:
+        pages = source.unless_gone(lambda: list(each_page(get_page, MAX_ANNOTATION_PAGES, "annotations")))
+    except NeedsSingleSignOn:
+        raise
+    except Forbidden:
+        raise ChecksForbidden from None
+    if pages is None:
+        return _JobAnnotations(job, None, [])
+    return _JobAnnotations(job, pages[0], [annotation for page in pages for annotation in page.every_row()])
+
+
+def _store(db: sqlite3.Connection, read: _JobAnnotations) -> None:
+    if read.first_page is None:
+        annotations.mark_gone(db, read.job.id)
+    elif not read.first_page.unchanged:
+        annotations.replace(db, read.job.id, read.annotations)
+
+
+def _lacks_a_message(read: _JobAnnotations) -> bool:
+    errors = [note.message for note in read.annotations if note.level == "failure" and note.message]
+    if read.job.conclusion == "failure":
+        return not errors
+    return read.job.conclusion in ("cancelled", "timed_out") and most_telling(errors) is None
+
+
+def _etag_key(job: JobRef) -> str:
+    return f"annotations/{job.id}"

@@ -1,0 +1,84 @@
+"""Keeps more of what GitHub will delete, and gives failed fetches a typed key."""
+
+import re
+from datetime import datetime
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+_PLAIN_SUBJECTS = {"the repository": "repository", "the workflows": "workflows", "the newest runs": "newest_runs"}
+
+
+def upgrade() -> None:
+    op.rename_table("wishes", "requested_repos")
+    op.add_column("repositories", sa.Column("private", sa.Boolean()))
+    op.add_column("jobs", sa.Column("node_id", sa.String()))
+    _extend_runs()
+    _rebuild_attempts()
+    _key_failed_fetches()
+    # An unchanged page would never be read again, and so its rows would never gain the new columns.
+    op.execute("DELETE FROM etags WHERE key LIKE 'window/%' OR key LIKE 'repository/%'")
+
+
+def _extend_runs() -> None:
+    for name in ("check_suite_node_id", "workflow_path", "called_workflows"):
+        op.add_column("runs", sa.Column(name, sa.String()))
+    op.add_column("runs", sa.Column("pull_request", sa.Integer()))
+    op.create_index("runs_by_commit", "runs", ["repo_id", "head_sha"])
+
+
+def _rebuild_attempts() -> None:
+    """The dropped columns are derived ones. `missing` is filled when the rules are applied, after migrating."""
+    op.drop_index("attempts_in_need")
+    with op.batch_alter_table(
+        "attempts",
+        recreate="always",
+        table_kwargs={"sqlite_with_rowid": False},
+        reflect_kwargs={"resolve_fks": False},  # Reading `runs` too would warn of its expression index.
+    ) as attempts:
+        attempts.drop_column("need")
+        attempts.drop_column("next_job_id")
+        attempts.add_column(sa.Column("triggering_actor", sa.String()))
+        attempts.add_column(sa.Column("missing", sa.String()))
+    op.create_index(
+        "attempts_missing_evidence",
+        "attempts",
+        ["repo_id", "missing", "created_at"],
+        sqlite_where=sa.text("missing IS NOT NULL"),
+    )
+
+
+def _key_failed_fetches() -> None:
+    table = op.create_table(
+        "failed_fetches",
+        sa.Column("repo_id", sa.Integer(), nullable=False),
+        sa.Column("subject", sa.String(), nullable=False),
+        sa.Column("subject_id", sa.Integer(), nullable=False),
+        sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("retry_at", sa.Integer(), nullable=False),
+        sa.Column("message", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["repo_id"], ["repositories.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("repo_id", "subject", "subject_id", "attempt"),
+    )
+    rows = []
+    for stored in op.get_bind().execute(sa.text("SELECT * FROM setbacks")).mappings():
+        row = dict(stored)
+        row["subject"], row["subject_id"], row["attempt"] = _key_of(row.pop("item"))
+        rows.append(row)
+    op.bulk_insert(table, rows)
+    op.drop_table("setbacks")
+
+
+def _key_of(item: str) -> tuple[str, int, int]:
+    """The first format named a fetch in words."""
+    if match := re.fullmatch(r"run (-?\d+) attempt (\d+)", item):
+        return "attempt", int(match[1]), int(match[2])
+    if match := re.fullmatch(r"(run|job) (-?\d+)", item):
+        return match[1], int(match[2]), 0
+    if match := re.fullmatch(r"the runs up to (.*)", item):
+        return "window", int(datetime.fromisoformat(match[1]).timestamp()), 0
+    return _PLAIN_SUBJECTS[item], 0, 0
