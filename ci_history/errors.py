@@ -21,6 +21,14 @@ class UsageError(CihistError):
     exit_code = Exit.USAGE
 
 
+class AlreadyReported(CihistError):
+    """The work cannot go on, and the reason has already been given as a complaint."""
+
+    def __init__(self, exit_code: Exit) -> None:
+        super().__init__("nothing could be fetched")
+        self.exit_code = exit_code
+
+
 class Unfinished(CihistError):
     """A later sync goes on from here."""
 

@@ -1,6 +1,6 @@
 """Times are Unix seconds inside cihist, and UTC text at its edges."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 MINUTE = 60
@@ -15,6 +15,7 @@ class Moment:
 
     seconds: int
     is_age: bool = False
+    typed: str = field(default="", compare=False)  # A message quotes this.
 
     def resolve(self, now: int) -> int:
         return max(0, now - self.seconds if self.is_age else self.seconds)
@@ -29,5 +30,5 @@ def iso(seconds: int) -> str:
 
 
 def sql_time(seconds: int) -> str:
-    """As SQLite's datetime() writes it, and so as the views show it."""
+    """Writes a time as SQLite's datetime() does, and so as the views show it."""
     return f"{utc(seconds):%Y-%m-%d %H:%M:%S}"

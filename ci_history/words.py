@@ -6,11 +6,12 @@ from ci_history.times import DAY, HOUR, MINUTE, utc
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    word = noun if number == 1 else plural or f"{noun}s"
+    return f"{number:,} {word}"
 
 
 def counts(numbers: Mapping[str, int]) -> str:
-    """Those that are not zero, as in "3 pending, 1 gone"."""
+    """Lists those that are not zero, as in "3 pending, 1 gone"."""
     return ", ".join(f"{number:,} {what}" for what, number in numbers.items() if number)
 
 
@@ -21,7 +22,7 @@ def percent(share: float | None) -> str:
 
 
 def duration(seconds: float) -> str:
-    """In minutes up to a day, as timeout-minutes is."""
+    """Keeps to minutes up to a day, as timeout-minutes does."""
     if seconds < 2 * MINUTE and seconds != MINUTE:
         return f"{seconds:.0f} s"
     if seconds < 20 * MINUTE:

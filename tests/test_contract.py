@@ -5,20 +5,20 @@ from pathlib import Path
 import pytest
 import typer
 
+from ci_history.analysis.kinds import Kind
 from ci_history.causes.vocabulary import Cause
 from ci_history.cli.main import app
 from ci_history.errors import Exit
-from ci_history.findings.kinds import Kind
 from ci_history.times import DAY, HOUR
 from tests.builders import YESTERDAY, greens, run, timed_out
 from tests.site import NOW
 
 FILTERS = "--repo --since --until --workflow --branch --event --ignore --db --api-url"
 FLAGS = {
-    "report": f"{FILTERS} --by --format --all --sync",
+    "report": f"{FILTERS} --by --format --all --sync --verbose",
     "check": f"{FILTERS} --max-timeout-rate --max-concurrency-rate --fail-on --max-age",
-    "sync": "--repo --org --since --depth --max-requests --reserve --wait --every --db --api-url",
-    "explain": "--repo --format --db --api-url",
+    "sync": "--repo --org --since --depth --max-requests --reserve --wait --every --verbose --db --api-url",
+    "explain": "--repo --format --verbose --db --api-url",
     "status": "--db",
     "forget": "--repo --org --delete --db --api-url",
     "sql": "--format --db",
@@ -93,7 +93,8 @@ def test_exit_codes():
 def test_flags():
     commands = typer.main.get_command(app).commands
     offered = {
-        name: {f for one in command.params for f in one.opts if f[0] == "-"} for name, command in commands.items()
+        name: {flag for option in command.params for flag in option.opts if flag[0] == "-"}
+        for name, command in commands.items()
     }
     assert offered == {name: set(flags.split()) for name, flags in FLAGS.items()}
 

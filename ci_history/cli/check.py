@@ -5,7 +5,7 @@ from typer import Option
 from ci_history.cli import options
 from ci_history.cli.console import complain
 from ci_history.cli.quantities import parse_duration, parse_rate
-from ci_history.errors import Exit, UsageError
+from ci_history.clock import Clock
 from ci_history.render.text import visible
 
 
@@ -32,35 +32,28 @@ def check(
     api_url: options.ApiUrl = None,
 ) -> int:
     """For cron and CI: silent if all is well; exit 4 if not, and 3 if it cannot know yet."""
-    from ci_history.cli import scope
-    from ci_history.findings import alarms
-    from ci_history.store.database import open_database, transaction
+    from ci_history.analysis.alarms import Thresholds
+    from ci_history.app.check import CheckRequest, run_check
+    from ci_history.cli import filters
 
     def rate(option: str, typed: str | None) -> float | None:
         return None if typed is None else parse_rate(option, typed)
 
-    settings = options.Settings.of(db, api_url)
-    repos = settings.repos(repo)
-    thresholds = alarms.Thresholds(
+    settings = options.parse_settings(db, api_url)
+    repos = options.parse_repos(settings, repo)
+    thresholds = Thresholds(
         timeout_rate=rate("--max-timeout-rate", max_timeout_rate),
         concurrency_rate=rate("--max-concurrency-rate", max_concurrency_rate),
         age_seconds=None if max_age is None else parse_duration("--max-age", max_age),
-        kinds=frozenset(scope.parse_kind("--fail-on", kind) for one in fail_on or () for kind in one.split(",")),
-        mutes=scope.parse_mutes(ignore),
+        kinds=filters.parse_kinds("--fail-on", fail_on),
     )
-    if thresholds == alarms.Thresholds(mutes=thresholds.mutes):
-        raise UsageError("give a threshold: --max-timeout-rate, --max-concurrency-rate, --fail-on or --max-age")
+    mutes = filters.parse_mutes(ignore)
+    scope = filters.parse_scope(repos, since=since, until=until, workflow=workflow, branch=branch, event=event)
 
-    with open_database(settings.path) as connection, transaction(connection, write=False):
-        now = scope.current_time(connection)
-        selection = scope.parse_selection(now, since, until, workflow, branch, event)
-        selection = scope.with_repos(connection, selection, repos or scope.followed(connection))
-        results = {name: alarms.check(connection, selection.only(name), thresholds, now) for name in selection.repos}
-    for name, result in results.items():
-        for alarm in result.alarms:
+    result = run_check(settings, CheckRequest(scope, thresholds, mutes), Clock())
+    for name, checked in result.by_repo.items():
+        for alarm in checked.alarms:
             print(visible(f"{name}: {alarm}"))
-        for doubt in result.doubts:
+        for doubt in checked.doubts:
             complain(f"{name}: cannot tell: {doubt}")
-    if any(result.alarms for result in results.values()):
-        return Exit.ALARM
-    return Exit.UNFINISHED if any(result.doubts for result in results.values()) else Exit.DONE
+    return result.exit_code

@@ -1,10 +1,10 @@
 """Progress and complaints, which go to stderr."""
 
-import sqlite3
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ci_history.app.feedback import Feedback, Say, say_nothing
 from ci_history.render.text import visible
 
 
@@ -13,24 +13,21 @@ def complain(message: str) -> None:
 
 
 def tell_a_terminal(message: str) -> None:
-    """For what is routine: cron mails whatever is printed."""
+    """Routine news is kept from cron, which mails whatever is printed."""
     if sys.stderr.isatty():
         print(visible(message), file=sys.stderr)
 
 
-def storage_problem(problem: sqlite3.Error | OSError) -> str:
-    if isinstance(problem, OSError):
-        return f"{problem.filename or 'cannot write'}: {problem.strerror or problem}"
-    return f"the database cannot be used: {problem}. Check the disk's free space and the file's permissions"
-
-
 @contextmanager
-def progress_line() -> Iterator[Callable[[str], None]]:
+def progress_line() -> Iterator[Say]:
     if not sys.stderr.isatty():
-        yield lambda text: None
+        yield say_nothing
         return
     from rich.console import Console
     from rich.text import Text
 
     with Console(stderr=True).status("Starting") as status:
         yield lambda text: status.update(Text(visible(text)))
+
+
+STDERR = Feedback(complain=complain, remark=tell_a_terminal, progress=progress_line)

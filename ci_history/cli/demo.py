@@ -5,8 +5,12 @@ from typing import Annotated
 from typer import Option
 
 from ci_history.cli import options
-from ci_history.cli.report import ByOption, Format
+from ci_history.cli.report import ByOption, Format, print_report
+from ci_history.clock import Clock
 from ci_history.render.formats import ReportFormat
+from ci_history.times import DAY, Moment
+
+REPORTED_DAYS = 14
 
 
 def demo(
@@ -23,24 +27,23 @@ def demo(
 
     import platformdirs
 
-    from ci_history.cli import reporting, scope
+    from ci_history.app.report import ReportRequest, build_report
+    from ci_history.app.scope import Scope
     from ci_history.demo.shop import NAME
     from ci_history.demo.tour import sync_demo
 
-    settings = options.Settings.of(db or platformdirs.user_cache_path("cihist", False) / "demo.db")
-    # In a table or a document the words go with the report; beside data, to stderr.
+    settings = options.parse_settings(db or platformdirs.user_cache_path("cihist", appauthor=False) / "demo.db")
+    clock = Clock()
+    # These notes go with a table, but must stay out of data and documents.
     notes = sys.stdout if output_format is ReportFormat.TABLE else sys.stderr
-    requests = sync_demo(settings.path)
+    requests = sync_demo(settings, clock)
     print(
         f"Simulated data: {NAME} is made up, and took {requests:,} requests to sync.\n",
         file=notes,
         flush=True,
     )
-    report = reporting.print_report(
-        settings,
-        (NAME,),
-        lambda now: scope.parse_selection(now, "14d", None, None, None, None),
-        reporting.Layout(output_format, by, show_all),
-    )
+    scope = Scope((NAME,), since=Moment(REPORTED_DAYS * DAY, is_age=True))
+    report = build_report(settings, ReportRequest(scope, by, with_days=output_format.charts_days), clock)
+    print_report(report, output_format, show_all=show_all)
     example = report.advice.time_limits[0].timeouts[-1].run_id
     print(f"\nTry: cihist explain {example} --db {shlex.quote(str(settings.path))}", file=notes)

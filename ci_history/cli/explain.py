@@ -1,8 +1,12 @@
+import sys
 from typing import Annotated
 
 from typer import Argument, Option
 
-from ci_history.cli import options
+from ci_history.cli import names, options
+from ci_history.cli.console import STDERR
+from ci_history.cli.verbose import showing_log
+from ci_history.clock import Clock
 from ci_history.render.formats import ExplainFormat
 
 
@@ -14,10 +18,17 @@ def explain(
     output_format: Annotated[
         ExplainFormat, Option("--format", case_sensitive=False, help="How to write it.")
     ] = ExplainFormat.TABLE,
+    verbose: options.Verbose = False,
     db: options.Db = None,
     api_url: options.ApiUrl = None,
 ) -> None:
     """Why one run stopped. It is fetched if need be."""
-    from ci_history.cli.explaining import print_explanation
+    from ci_history.app.explain import ExplainRequest, explain_run
+    from ci_history.render.explanation import write_explanation
 
-    print_explanation(options.Settings.of(db, api_url), run, repo, output_format)
+    settings = options.parse_settings(db, api_url)
+    ref = names.parse_run(run)
+    named_repo = None if repo is None else names.parse_repo(repo, any_host=settings.server_is_named)
+    with showing_log(verbose):
+        explanation = explain_run(settings, ExplainRequest(ref, run, named_repo), Clock(), STDERR)
+    write_explanation(explanation, output_format, sys.stdout)

@@ -3,7 +3,6 @@ from typing import Annotated
 from typer import Option
 
 from ci_history.cli import options
-from ci_history.errors import UsageError
 
 
 def forget(
@@ -16,15 +15,9 @@ def forget(
     api_url: options.ApiUrl = None,
 ) -> None:
     """Stop following a repository. Its history stays unless you say --delete."""
-    from ci_history.store import forgetting
-    from ci_history.store.database import open_database
-    from ci_history.store.lock import fetch_lock
+    from ci_history.app.forget import stop_following
 
-    settings = options.Settings.of(db, api_url)
-    repos, owners = settings.repos(repo), settings.owners(org)
-    if not repos and not owners:
-        raise UsageError("name what to forget, with --repo OWNER/NAME or --org NAME")
-    with open_database(settings.path) as connection, fetch_lock(settings.path):
-        forgotten = forgetting.forget(connection, repos, owners, delete=delete)
-    for name in forgotten:
+    settings = options.parse_settings(db, api_url)
+    repos, owners = options.parse_repos(settings, repo), options.parse_owners(settings, org)
+    for name in stop_following(settings, repos, owners, delete=delete):
         print(f"{name} is no longer followed; its history is {'deleted' if delete else 'kept'}.")

@@ -9,9 +9,10 @@ from typing import Annotated
 import typer
 
 from ci_history import __version__
+from ci_history.app.feedback import storage_problem
 from ci_history.cli import check, demo, explain, forget, report, sql, status, sync
-from ci_history.cli.console import complain, storage_problem
-from ci_history.errors import CihistError, Exit
+from ci_history.cli.console import complain
+from ci_history.errors import AlreadyReported, CihistError, Exit
 
 app = typer.Typer(
     help="Tells GitHub Actions runs cancelled by a concurrency group from runs that timed out.",
@@ -54,13 +55,15 @@ def run(arguments: Sequence[str] | None = None) -> int:
         if message := mistake.format_message():
             complain(message)
         return mistake.exit_code
+    except AlreadyReported as stop:
+        return stop.exit_code
     except CihistError as problem:
         complain(str(problem))
         return problem.exit_code
     except UnicodeEncodeError as problem:
         complain(f"'{problem.object[:200]}' is not UTF-8 text")
         return Exit.USAGE
-    except BrokenPipeError:  # the reader, `head` perhaps, has seen enough
+    except BrokenPipeError:  # The reader, `head` perhaps, has seen enough.
         sys.stdout = io.StringIO()
         return Exit.ERROR
     except (sqlite3.Error, OSError) as problem:

@@ -1,10 +1,9 @@
 """Repositories, owners and runs as people type or paste them."""
 
 import re
-from dataclasses import dataclass
 
+from ci_history.app.references import RunRef, check_host, quotable
 from ci_history.errors import UsageError
-from ci_history.github.server import Server
 
 _OWNER = r"[A-Za-z0-9][\w-]{0,99}"
 _REPO = r"(?!\.{1,2}(?:$|~))[\w.-]{1,100}(?:~\d+)?"
@@ -20,20 +19,11 @@ _URL = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class RunRef:
-    id: int
-    repo: str | None = None
-    attempt: int = 1
-    host: str | None = None
-    is_job: bool = False
-
-
 def parse_repo(typed: str, *, any_host: bool) -> str:
     host, parts = _split(typed)
     name = _repo_name(parts if host is None else parts[:2])
     if name is None:
-        raise UsageError(f"--repo '{_quotable(typed)}' is not OWNER/NAME or a repository's URL")
+        raise UsageError(f"--repo '{quotable(typed)}' is not OWNER/NAME or a repository's URL")
     check_host(host, typed, any_host=any_host)
     return name
 
@@ -43,7 +33,7 @@ def parse_owner(typed: str, *, any_host: bool) -> str:
     if host and parts[0] == "orgs":
         parts = parts[1:2]
     if len(parts) != 1 or not re.fullmatch(_OWNER, parts[0].removeprefix("@"), re.ASCII):
-        raise UsageError(f"--org '{_quotable(typed)}' is not the name of an organisation or a user")
+        raise UsageError(f"--org '{quotable(typed)}' is not the name of an organisation or a user")
     check_host(host, typed, any_host=any_host)
     return parts[0].removeprefix("@")
 
@@ -60,36 +50,21 @@ def parse_run(typed: str) -> RunRef:
     if repo and job:
         return RunRef(int(job[1]), repo, host=host, is_job=True)
     raise UsageError(
-        f"'{_quotable(typed)}' is not a run's id or URL, like https://github.com/OWNER/NAME/actions/runs/123"
+        f"'{quotable(typed)}' is not a run's id or URL, like https://github.com/OWNER/NAME/actions/runs/123"
     )
 
 
-def check_host(host: str | None, typed: str, *, any_host: bool) -> None:
-    """A pasted URL never chooses the server, or it could send the token anywhere."""
-    if host and not any_host and host.removeprefix("www.").removeprefix("api.") not in ("github.com", "ssh.github.com"):
-        api_url = Server.parse(host).api_url if host.endswith(".ghe.com") else f"https://{host}/api/v3"
-        raise UsageError(f"'{_quotable(typed)}' is not on github.com; name its server with --api-url {api_url}")
-
-
 def _split(typed: str) -> tuple[str | None, list[str]]:
+    """Gives the host, if there is one, and the parts of the path."""
     match = _URL.fullmatch(typed.strip().strip("<>\"'"))
-    assert match  # every part is optional
-    host = match["host"] or match["scp"] or match["bare"]
+    assert match  # Every part of the pattern is optional.
+    host = (match["host"] or match["scp"] or match["bare"] or "").lower()
     path = match["path"].strip("/")
-    if host:
-        path = (
-            re.sub(r"^(api/v3/)?repos/", "", path)
-            if host.lower().startswith("api.") or path.startswith("api/")
-            else path
-        )
-    return host and host.lower(), path.split("/")
+    if host and (host.startswith("api.") or path.startswith("api/")):
+        path = re.sub(r"^(api/v3/)?repos/", "", path)
+    return host or None, path.split("/")
 
 
 def _repo_name(parts: list[str]) -> str | None:
     name = re.sub(r"(?i)\.git$", "", "/".join(parts))
     return name if re.fullmatch(f"{_OWNER}/{_REPO}", name, re.ASCII) else None
-
-
-def _quotable(typed: str) -> str:
-    """A git URL may carry a token."""
-    return re.sub(r"(?<=://)[^/]*@", "", typed)

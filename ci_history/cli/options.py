@@ -2,12 +2,12 @@
 
 import os
 import shlex
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from ci_history.app.settings import Settings
 from ci_history.cli import names
 from ci_history.errors import UsageError
 from ci_history.github.server import Server
@@ -37,41 +37,42 @@ Ignore = Annotated[
     Option(metavar="KIND[:WORKFLOW]", help="Mute a kind of finding, everywhere or in one workflow."),
 ]
 ShowAll = Annotated[bool, Option("--all", help="Every finding and row, not only the top few.")]
+Verbose = Annotated[bool, Option("--verbose", help="Show each request and retry on stderr.")]
 
 
-@dataclass(frozen=True)
-class Settings:
-    """The database and the server that a command works on."""
+def parse_settings(db: Path | None, api_url: str | None = None) -> Settings:
+    import platformdirs
 
-    path: Path
-    server: Server = Server()  # noqa: RUF009 (it is frozen)
-    server_is_named: bool = False
-    flags: str = ""  # what another command needs in order to get here too
+    try:
+        path = db.expanduser() if db else platformdirs.user_data_path("cihist", appauthor=False) / "history.db"
+    except RuntimeError:
+        raise UsageError(f"--db '{db}' starts with a home folder that does not exist") from None
+    if path.is_dir():
+        raise UsageError(f"--db '{path}' is a folder; name a file, like {path / 'history.db'}")
+    server = Server.parse(api_url) if api_url else Server()
+    # A suggested command need not repeat what the environment already says.
+    flags = ""
+    if db and db != Path(os.environ.get("CIHIST_DB", "")):
+        flags += f" --db {shlex.quote(str(db))}"
+    if api_url and api_url != os.environ.get("GITHUB_API_URL"):
+        flags += f" --api-url {server.api_url}"
+    return Settings(path, server, server_is_named=bool(api_url), flags=flags)
 
-    @classmethod
-    def of(cls, db: Path | None, api_url: str | None = None) -> "Settings":
-        import platformdirs
 
-        try:
-            path = db.expanduser() if db else platformdirs.user_data_path("cihist", appauthor=False) / "history.db"
-        except RuntimeError:
-            raise UsageError(f"--db '{db}' starts with a home folder that does not exist") from None
-        if path.is_dir():
-            raise UsageError(f"--db '{path}' is a folder; name a file, like {path / 'history.db'}")
-        server = Server.parse(api_url) if api_url else Server()
-        flags = f" --db {shlex.quote(str(db))}" if db and db != Path(os.environ.get("CIHIST_DB", "")) else ""
-        flags += f" --api-url {server.api_url}" if api_url and api_url != os.environ.get("GITHUB_API_URL") else ""
-        return cls(path, server, bool(api_url), flags)
+def parse_repos(settings: Settings, typed: list[str] | None) -> tuple[str, ...]:
+    return _distinct([names.parse_repo(name, any_host=settings.server_is_named) for name in _split(typed)])
 
-    def repos(self, typed: list[str] | None) -> tuple[str, ...]:
-        return _distinct([names.parse_repo(one, any_host=self.server_is_named) for one in _split(typed)])
 
-    def owners(self, typed: list[str] | None) -> tuple[str, ...]:
-        return _distinct([names.parse_owner(one, any_host=self.server_is_named) for one in _split(typed)])
+def parse_owners(settings: Settings, typed: list[str] | None) -> tuple[str, ...]:
+    return _distinct([names.parse_owner(name, any_host=settings.server_is_named) for name in _split(typed)])
 
 
 def _split(typed: list[str] | None) -> list[str]:
-    return [part for one in typed or () for part in [piece for piece in one.split(",") if piece.strip()] or [one]]
+    """Splits each value at its commas. A blank value is kept, so that it is refused and not ignored."""
+    parts = []
+    for value in typed or ():
+        parts += [part for part in value.split(",") if part.strip()] or [value]
+    return parts
 
 
 def _distinct(parsed: list[str]) -> tuple[str, ...]:

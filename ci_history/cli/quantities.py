@@ -51,10 +51,10 @@ def parse_moment(option: str, typed: str) -> Moment:
     text = " ".join(typed.split())
     age = 0 if text.lower() == "now" else _seconds(text.lower().removesuffix(" ago"))
     if age is not None:
-        return Moment(age, is_age=True)
+        return Moment(age, is_age=True, typed=typed)
     moment = _datetime(text)
     if moment and moment.year in _YEARS:
-        return Moment(int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()))
+        return Moment(int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()), typed=typed)
     if re.match(r"\d\d?[/.-]\d\d?[/.-]\d{2,4}\b", text):
         raise UsageError(f"{option} '{typed}' could be day first or month first; write it as YYYY-MM-DD")
     raise UsageError(

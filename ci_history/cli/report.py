@@ -1,10 +1,17 @@
-from typing import Annotated
+import sys
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from ci_history.cli import options
+from ci_history.cli.console import STDERR, complain
+from ci_history.cli.verbose import showing_log
+from ci_history.clock import Clock
 from ci_history.queries.by import By
 from ci_history.render.formats import ReportFormat
+
+if TYPE_CHECKING:
+    from ci_history.app.report import Report
 
 ByOption = Annotated[By | None, Option("--by", case_sensitive=False, help="Add a breakdown.")]
 Format = Annotated[ReportFormat, Option("--format", case_sensitive=False, help="How to write it.")]
@@ -22,18 +29,28 @@ def report(
     show_all: options.ShowAll = False,
     ignore: options.Ignore = None,
     sync_first: Annotated[bool, Option("--sync", help="Bring the period up to date first.")] = False,
+    verbose: options.Verbose = False,
     db: options.Db = None,
     api_url: options.ApiUrl = None,
 ) -> None:
     """How many runs were cancelled by concurrency, how many timed out, and what to change."""
-    from ci_history.cli import reporting, scope
-    from ci_history.queries.selection import Selection
+    from ci_history.app.report import ReportRequest, build_report
+    from ci_history.cli import filters
 
-    settings = options.Settings.of(db, api_url)
-    repos, mutes = settings.repos(repo), scope.parse_mutes(ignore)
+    settings = options.parse_settings(db, api_url)
+    repos, mutes = options.parse_repos(settings, repo), filters.parse_mutes(ignore)
+    scope = filters.parse_scope(repos, since=since, until=until, workflow=workflow, branch=branch, event=event)
+    request = ReportRequest(scope, by, mutes, with_days=output_format.charts_days, sync_first=sync_first)
+    with showing_log(verbose):
+        built = build_report(settings, request, Clock(), STDERR)
+    print_report(built, output_format, show_all=show_all)
 
-    def selection_at(now: int) -> Selection:
-        return scope.parse_selection(now, since, until, workflow, branch, event)
 
-    reporting.fetch_what_is_asked(settings, repos, selection_at, sync_first=sync_first)
-    reporting.print_report(settings, repos, selection_at, reporting.Layout(output_format, by, show_all, mutes))
+def print_report(built: "Report", output_format: ReportFormat, *, show_all: bool) -> None:
+    from ci_history.render import notices
+    from ci_history.render.report import write_report
+
+    if output_format is ReportFormat.CSV:  # CSV has no place for what a report must say first.
+        for notice in notices.all_notices(built):
+            complain(notice)
+    write_report(built, output_format, sys.stdout, show_all=show_all)

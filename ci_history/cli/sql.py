@@ -15,11 +15,10 @@ def sql(
     db: options.Db = None,
 ) -> None:
     """Run read-only SQL on the views: attempt_outcomes, run_outcomes, job_outcomes and more."""
-    from ci_history.queries.user_sql import run_query
+    from ci_history.app.sql import query_result
     from ci_history.render.rows import write_rows
-    from ci_history.store.database import open_database
 
-    path = options.Settings.of(db).path
+    settings = options.parse_settings(db)
     text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if query == "-" else query
-    with open_database(path), run_query(path, text) as (columns, rows):
-        write_rows(columns, rows, output_format, sys.stdout)
+    with query_result(settings, text) as result:
+        write_rows(result.columns, result.rows, output_format, sys.stdout)

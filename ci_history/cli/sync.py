@@ -1,12 +1,17 @@
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 from typer import Option
 
+from ci_history.app.sync_options import Depth, SyncOptions
 from ci_history.cli import options
+from ci_history.cli.console import STDERR
 from ci_history.cli.quantities import parse_count, parse_duration, parse_moment, parse_rate
+from ci_history.cli.verbose import showing_log
 from ci_history.clock import Clock
-from ci_history.errors import UsageError
-from ci_history.sync.depth import Depth
+from ci_history.errors import Exit, UsageError
 
 
 def sync(
@@ -29,31 +34,42 @@ def sync(
     ] = "10%",
     wait: Annotated[bool, Option("--wait", help="When the quota is spent, sleep until it resets.")] = False,
     every: Annotated[str | None, Option(metavar="LENGTH", help="Stay running, and sync this often: 15m.")] = None,
+    verbose: options.Verbose = False,
     db: options.Db = None,
     api_url: options.ApiUrl = None,
 ) -> int:
     """Fetch runs, jobs and annotations. With nothing named: all that is followed."""
-    from ci_history.cli import service
-    from ci_history.github.budget import Limits
-    from ci_history.sync.targets import SyncRequest
+    from ci_history.app.sync import sync_every, sync_once
 
-    settings = options.Settings.of(db, api_url)
-    request = SyncRequest(
-        settings.repos(repo), settings.owners(org), None if since is None else parse_moment("--since", since), depth
+    settings, clock = options.parse_settings(db, api_url), Clock()
+    asked = SyncOptions(
+        repos=options.parse_repos(settings, repo),
+        owners=options.parse_owners(settings, org),
+        since=None if since is None else parse_moment("--since", since),
+        depth=depth,
+        max_requests=None if max_requests is None else parse_count("--max-requests", max_requests),
+        reserve=parse_rate("--reserve", reserve),
+        wait=wait,
     )
-    budget = None if max_requests is None else parse_count("--max-requests", max_requests)
-    limits = Limits(max_requests=budget, reserve=parse_rate("--reserve", reserve), wait=wait)
-    if request.since and not request.since.is_age and request.since.seconds > Clock().now():
+    if asked.since and not asked.since.is_age and asked.since.seconds > clock.now():
         raise UsageError(f"--since '{since}' is in the future")
-    if limits.reserve == 1:
+    if asked.reserve == 1:
         raise UsageError(f"--reserve '{reserve}' would leave nothing to sync with")
-    interval = None if every is None else parse_duration("--every", every)
-    if request.is_for_everything and not settings.path.exists():
-        raise UsageError(
-            f"nothing is followed in {settings.path} yet; name something with --repo OWNER/NAME or --org NAME"
-        )
-    return (
-        service.sync_once(settings, request, limits)
-        if interval is None
-        else service.sync_every(settings, request, limits, interval)
-    )
+    with showing_log(verbose):
+        if every is None:
+            return sync_once(settings, asked, clock, STDERR)
+        interval_seconds = parse_duration("--every", every)
+        with _until_stopped():
+            return sync_every(settings, asked, interval_seconds, clock, STDERR)
+    return Exit.DONE
+
+
+@contextmanager
+def _until_stopped() -> Iterator[None]:
+    """Ctrl-C and SIGTERM are how a service is meant to end, so either leaves the block quietly."""
+    previous_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt):
+            yield
+    finally:
+        signal.signal(signal.SIGTERM, previous_handler)

@@ -1,1 +1,1 @@
-"""The figures of a report, read from the same views that users query."""
+"""SQL in, plain values out. The figures are read from the same views that users query."""

@@ -2,7 +2,6 @@
 
 import sqlite3
 from dataclasses import dataclass
-from itertools import takewhile
 
 from ci_history.causes.jobs import Siblings
 from ci_history.causes.vocabulary import Cause
@@ -37,9 +36,9 @@ class JobDetail:
     started: bool
     url: str
     message: str | None
-    step: str | None  # the one it was in when it stopped
-    failed_steps: list[str]  # those before that
-    cancelled_with: int | None  # for an unread job: the sibling that was read in its place
+    step: str | None  # The job was in this step when it stopped.
+    failed_steps: list[str]  # These had failed before it stopped.
+    cancelled_with: int | None  # An unread job names the sibling that was read in its place.
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class AttemptDetail:
     concurrency_group: str | None
     url: str
     replaced_by: RunSummary | None
-    jobs: list[JobDetail]  # those that were cancelled, failed or timed out, in order of ending
+    jobs: list[JobDetail]  # These are its cancelled, failed and timed-out jobs, in order of ending.
 
     @property
     def message(self) -> str | None:
@@ -80,24 +79,37 @@ def run_of_job(db: sqlite3.Connection, job_id: int) -> int | None:
     return run_id
 
 
-def lacks_evidence(db: sqlite3.Connection, run_id: int) -> bool:
-    pending_fetches = backlog.of_run(db, run_id)
-    return any(pending.need <= MissingEvidence.TELLING_ANNOTATIONS for pending in pending_fetches) or bool(
-        verdicts.next_job_apart(db, run_id)
-    )
+def has_evidence_to_fetch(db: sqlite3.Connection, run_id: int) -> bool:
+    if any(pending.need <= MissingEvidence.TELLING_ANNOTATIONS for pending in backlog.of_run(db, run_id)):
+        return True
+    return verdicts.next_job_apart(db, run_id) is not None
 
 
 def explain(db: sqlite3.Connection, run_id: int) -> Explanation | None:
     run = find_run(db, run_id)
+    if run is None:
+        return None
     query = """
         SELECT attempt, status, conclusion, cause, basis, unread_reason, concurrency_group, url, replaced_by
         FROM attempt_outcomes WHERE run_id = ? ORDER BY attempt
     """
-    attempts = []
-    for *row, replaced_by in db.execute(query, (run_id,)).fetchall():
-        row += [find_run(db, replaced_by), _jobs(db, verdicts.stopped_jobs(db, run_id, row[0]))]
-        attempts.append(AttemptDetail(*row))
-    return Explanation(run, attempts) if run else None
+    rows = db.execute(query, (run_id,)).fetchall()
+    attempts = [
+        AttemptDetail(
+            attempt=number,
+            status=status,
+            conclusion=conclusion,
+            cause=cause,
+            basis=basis,
+            unread_reason=unread_reason,
+            concurrency_group=group,
+            url=url,
+            replaced_by=find_run(db, replaced_by),
+            jobs=_jobs(db, verdicts.stopped_jobs(db, run_id, number)),
+        )
+        for number, status, conclusion, cause, basis, unread_reason, group, url, replaced_by in rows
+    ]
+    return Explanation(run, attempts)
 
 
 def _jobs(db: sqlite3.Connection, siblings: Siblings) -> list[JobDetail]:
@@ -107,31 +119,44 @@ def _jobs(db: sqlite3.Connection, siblings: Siblings) -> list[JobDetail]:
     """
     details = []
     for job in siblings.in_order:
-        name, cause, basis, limit, seconds, started, url = db.execute(query, (job.id,)).fetchone()
-        step, failed_steps = _steps(db, job.id, cause)
+        name, cause, basis, limit_seconds, run_seconds, started, url = db.execute(query, (job.id,)).fetchone()
+        steps = _steps(db, job.id, cause)
         sibling = siblings.cancelled_with(job) if cause == Cause.UNREAD else None
         details.append(
             JobDetail(
-                *(job.id, name, job.conclusion, cause, basis, limit, seconds, bool(started), url),
+                job_id=job.id,
+                job=name,
+                conclusion=job.conclusion,
+                cause=cause,
+                basis=basis,
+                limit_seconds=limit_seconds,
+                run_seconds=run_seconds,
+                started=bool(started),
+                url=url,
                 message=job.message,
-                step=step,
-                failed_steps=failed_steps,
+                step=steps.stopped_in,
+                failed_steps=steps.failed_before,
                 cancelled_with=sibling.id if sibling else None,
             )
         )
     return details
 
 
-def _steps(db: sqlite3.Connection, job_id: int, cause: str | None) -> tuple[str | None, list[str]]:
-    """The step that it stopped in, where the steps tell, and those that had failed before."""
+@dataclass(frozen=True)
+class _Steps:
+    stopped_in: str | None  # This is None where the steps do not tell.
+    failed_before: list[str]
+
+
+def _steps(db: sqlite3.Connection, job_id: int, cause: str | None) -> _Steps:
     query = f"""
         SELECT step, conclusion = 'failure' FROM step_outcomes WHERE job_id = ? AND {STEP_IS_TIMED}
         AND coalesce(conclusion, '') NOT IN ('success', 'skipped') ORDER BY number
     """
-    steps = db.execute(query, (job_id,)).fetchall()
-    failed = [step for step, _ in takewhile(lambda row: row[1], steps)]
-    interrupted = [step for step, has_failed in steps if not has_failed]
-    if interrupted:
-        return interrupted[0], failed
+    failed: list[str] = []
+    for step, has_failed in db.execute(query, (job_id,)).fetchall():
+        if not has_failed:  # It neither passed nor failed, so it was interrupted.
+            return _Steps(step, failed)
+        failed.append(step)
     was_cancelled = cause in (Cause.CONCURRENCY, Cause.MANUAL, Cause.FAIL_FAST)
-    return (failed[0], []) if failed and not was_cancelled else (None, failed)
+    return _Steps(failed[0], []) if failed and not was_cancelled else _Steps(None, failed)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from ci_history.errors import UsageError
 from ci_history.times import sql_time
 
-RAN = "conclusion NOT IN ('skipped', 'action_required')"  # and ended: NULL passes no comparison
+# This also leaves out what has not ended, since a NULL conclusion passes no comparison.
+RAN = "conclusion NOT IN ('skipped', 'action_required')"
 TIMED_OUT = "cause IN ('job_timeout', 'step_timeout')"
 # When a runner stops reporting, GitHub closes its steps without an end time; they tell nothing.
 STEP_IS_TIMED = "started_at NOT NULL AND (run_seconds NOT NULL OR conclusion IS NULL)"
@@ -27,7 +28,7 @@ BRANCH_LABEL = """
 class Selection:
     repos: tuple[str, ...]
     since: int
-    until: int  # exclusive
+    until: int  # The end is exclusive.
     workflow: str | None = None
     branch: str | None = None
     event: str | None = None

@@ -5,31 +5,50 @@ import sqlite3
 from collections import Counter
 from dataclasses import dataclass
 
+from ci_history.github.budget import Quota
 from ci_history.queries.coverage import Coverage, coverage_of
 from ci_history.queries.selection import Selection
-from ci_history.store import failed_fetches, repositories, windows
+from ci_history.store import failed_fetches, follows, repositories, servers, windows
 from ci_history.store.backlog import MissingEvidence
 from ci_history.store.failed_fetches import FailedFetch
+from ci_history.store.follows import Owner
 from ci_history.store.repositories import Repository
 
 MOST_MESSAGES = 5
+RUNS_A_PAGE = 100
 
 
 @dataclass(frozen=True)
 class RepoStatus:
     coverage: Coverage
     runs: int
-    unread: Counter[str]  # attempts, by reason
+    unread_attempts: Counter[str]  # They are counted by reason.
     requests_to_list: int
-    requests_for_causes: int  # of the runs listed so far
-    requests_for_jobs: int  # beyond those
+    requests_for_causes: int  # This covers only the runs listed so far.
+    requests_for_jobs: int  # These come on top of the requests for causes.
     failed_fetches: list[FailedFetch]
-    unknown_messages: list[tuple[str, int]]
+    jobs_by_unknown_message: dict[str, int]  # The commonest message comes first.
 
 
-def status_of_all(db: sqlite3.Connection, now: int) -> list[RepoStatus]:
+@dataclass(frozen=True)
+class Contents:
+    api_url: str | None
+    quota: Quota | None
+    owners: list[Owner]
+    unreached_repos: list[str]  # These were named to a sync that has not got to them yet.
+    repos: list[RepoStatus]
+
+
+def contents_of(db: sqlite3.Connection, now: int) -> Contents:
+    server = servers.stored(db)
     shown = {name for (name,) in db.execute("SELECT repo FROM coverage")}
-    return [_status(db, repo, now) for repo in repositories.everything(db) if repo.name in shown]
+    return Contents(
+        api_url=server.api_url if server else None,
+        quota=servers.last_quota(db),
+        owners=follows.owners(db),
+        unreached_repos=list(follows.requested_repos(db)),
+        repos=[_status(db, repo, now) for repo in repositories.everything(db) if repo.name in shown],
+    )
 
 
 def _status(db: sqlite3.Connection, repo: Repository, now: int) -> RepoStatus:
@@ -38,9 +57,9 @@ def _status(db: sqlite3.Connection, repo: Repository, now: int) -> RepoStatus:
     [coverage] = coverage_of(db, Selection((repo.name,), since, max(now, repo.synced_at or 0) + 1))
 
     def counts(query: str) -> Counter[str]:
-        return Counter(dict(db.execute(query, {"id": repo.id, "repo": repo.name})))
+        return Counter(dict(db.execute(query, {"repo": repo.name})))
 
-    runs = counts("SELECT 'all', count(*) FROM runs WHERE repo_id = :id")["all"]
+    [runs] = db.execute("SELECT count(*) FROM runs WHERE repo_id = ?", (repo.id,)).fetchone()
     needs = Counter(dict(db.execute("SELECT need, count(*) FROM attempts WHERE repo_id = ? GROUP BY 1", (repo.id,))))
     unread_jobs = counts(
         "SELECT unread_reason, count(*) FROM job_outcomes WHERE repo = :repo AND cause = 'unread' GROUP BY 1"
@@ -53,7 +72,6 @@ def _status(db: sqlite3.Connection, repo: Repository, now: int) -> RepoStatus:
         GROUP BY 1
         """
     )
-    listed_seconds, missing_seconds = (sum(b - a for a, b in spans) for spans in (coverage.listed, coverage.missing))
     # As a rule an attempt's cause takes its jobs and one job's annotations, and an earlier attempt its outcome too.
     for_causes = (
         3 * needs[MissingEvidence.OUTCOME]
@@ -64,12 +82,20 @@ def _status(db: sqlite3.Connection, repo: Repository, now: int) -> RepoStatus:
     return RepoStatus(
         coverage=coverage,
         runs=runs,
-        unread=counts(
+        unread_attempts=counts(
             "SELECT unread_reason, count(*) FROM attempt_outcomes WHERE repo = :repo AND cause = 'unread' GROUP BY 1"
         ),
-        requests_to_list=max(len(coverage.missing), math.ceil(runs / 100 * missing_seconds / max(listed_seconds, 1))),
+        requests_to_list=_requests_to_list(coverage, runs),
         requests_for_causes=for_causes,
         requests_for_jobs=max(0, other_annotations) + needs[MissingEvidence.GREEN_JOBS],
         failed_fetches=list(failed_fetches.load(db, repo.id).values()),
-        unknown_messages=messages.most_common(MOST_MESSAGES),
+        jobs_by_unknown_message=dict(messages.most_common(MOST_MESSAGES)),
     )
+
+
+def _requests_to_list(coverage: Coverage, listed_runs: int) -> int:
+    """Supposes that the missing spans are as busy as the listed ones. Each takes a request at least."""
+    listed_seconds = sum(span.seconds for span in coverage.listed)
+    missing_seconds = sum(span.seconds for span in coverage.missing)
+    pages = math.ceil(listed_runs / RUNS_A_PAGE * missing_seconds / max(listed_seconds, 1))
+    return max(len(coverage.missing), pages)

@@ -21,11 +21,12 @@ class Tally:
 class Totals:
     coverage: list[Coverage]
     causes: dict[Cause, Tally] = field(default_factory=lambda: {cause: Tally() for cause in Cause})
-    attempts: int = 0  # those that ran and ended
+    attempts: int = 0  # Only attempts that ran and ended are counted here.
     not_run: int = 0
     running: int = 0
-    unfetched: Counter[str] = field(default_factory=Counter)  # attempts of unknown outcome: not_fetched or gone
-    unread: Counter[str] = field(default_factory=Counter)  # by reason
+    # Attempts of unknown outcome are counted by status, which is `not_fetched` or `gone`.
+    unfetched: Counter[str] = field(default_factory=Counter)
+    unread: Counter[str] = field(default_factory=Counter)  # These are counted by reason.
     without_jobs: int = 0
     seconds: int = 0
     timeouts_shown_as_cancelled: int = 0
@@ -36,7 +37,7 @@ class Totals:
 
     @property
     def is_listed(self) -> bool:
-        return all(one.is_listed for one in self.coverage)
+        return all(coverage.is_listed for coverage in self.coverage)
 
     @property
     def complete(self) -> bool:
@@ -53,6 +54,12 @@ class Totals:
 
     def share(self, attempts: int) -> float | None:
         return attempts / self.attempts if self.attempts else None
+
+
+@dataclass(frozen=True)
+class RunCounts:
+    runs: int
+    hidden_timeouts: int  # These attempts timed out in runs that GitHub now shows as green.
 
 
 def count_attempts(db: sqlite3.Connection, selection: Selection) -> Totals:
@@ -92,13 +99,11 @@ def add_jobs(db: sqlite3.Connection, selection: Selection, totals: Totals) -> No
         totals.causes[cause].jobs, totals.causes[cause].seconds = jobs, seconds
 
 
-def count_runs(db: sqlite3.Connection, selection: Selection) -> tuple[int, int]:
-    """The runs; and the attempts that timed out in runs that GitHub now shows as green."""
+def count_runs(db: sqlite3.Connection, selection: Selection) -> RunCounts:
     query = f"""
         SELECT count(DISTINCT run_id), count(CASE WHEN {TIMED_OUT} THEN (
             SELECT 1 FROM run_outcomes AS run WHERE run.run_id = attempt.run_id AND final_conclusion = 'success'
         ) END)
         FROM attempt_outcomes AS attempt WHERE {selection.where} AND {RAN}
     """
-    runs, hidden_timeouts = db.execute(query, selection.params).fetchone()
-    return runs, hidden_timeouts
+    return RunCounts(*db.execute(query, selection.params).fetchone())

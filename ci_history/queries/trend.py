@@ -1,19 +1,21 @@
 """Each cause's share in equal slices of the period."""
 
+import math
 import sqlite3
 from collections import Counter
 
 from ci_history.causes.vocabulary import Cause
-from ci_history.queries.coverage import Coverage
+from ci_history.queries.coverage import Coverage, Span
 from ci_history.queries.selection import RAN, Selection
 
 SLICES = 7
 
-Trend = dict[Cause, list[float | None]]  # None where nothing ran, or some of it is not listed
+# A slice's share is None where nothing ran in it, or where some of it is not listed.
+Trend = dict[Cause, list[float | None]]
 
 
-def trend_of(db: sqlite3.Connection, selection: Selection, coverage: list[Coverage]) -> Trend:
-    length = -(-(selection.until - selection.since) // SLICES)
+def trend_of(db: sqlite3.Connection, selection: Selection, coverages: list[Coverage]) -> Trend:
+    length = math.ceil((selection.until - selection.since) / SLICES)
     query = f"""
         SELECT (strftime('%s', created_at) - :start) / :length, cause, count(*)
         FROM attempt_outcomes WHERE {selection.where} AND {RAN} GROUP BY 1, 2
@@ -21,6 +23,7 @@ def trend_of(db: sqlite3.Connection, selection: Selection, coverage: list[Covera
     slices = [Counter[str | None]() for _ in range(SLICES)]
     for number, cause, count in db.execute(query, selection.params | {"start": selection.since, "length": length}):
         start = selection.since + number * length
-        if not any(first < start + length and start < end for one in coverage for first, end in one.missing):
+        span = Span(start, start + length)
+        if not any(coverage.is_missing_part_of(span) for coverage in coverages):
             slices[number][cause] = count
-    return {cause: [one[cause] / one.total() if one else None for one in slices] for cause in Cause}
+    return {cause: [counts[cause] / counts.total() if counts else None for counts in slices] for cause in Cause}

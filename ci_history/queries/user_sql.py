@@ -1,8 +1,9 @@
 """Runs a user's own query, which cannot write anywhere."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from ci_history.errors import UsageError
@@ -12,19 +13,24 @@ _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, s
 _PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "integrity_check", "quick_check"}
 
 
+@dataclass(frozen=True)
+class QueryResult:
+    columns: list[str]
+    rows: Iterable[Sequence[object]]  # They are read as they are asked for, and only once.
+
+
 @contextmanager
-def run_query(path: Path, query: str) -> Iterator[tuple[list[str], sqlite3.Cursor]]:
-    """Gives the columns' names, and the rows as they come."""
+def run_query(path: Path, query: str) -> Iterator[QueryResult]:
     with closing(connect(path, "ro")) as db:
         for function in ("json_each('[]')", "json_tree('[]')", "pragma_table_info('coverage')"):
-            db.execute(f"SELECT 1 FROM {function} LIMIT 0")  # on first use, each counts as a change of schema
-        db.set_authorizer(_reads_only)  # a read-only file alone would still allow ATTACH and VACUUM INTO
-        db.set_progress_handler(lambda: False, 100_000)  # lets Ctrl-C through
+            db.execute(f"SELECT 1 FROM {function} LIMIT 0")  # Its first use counts as a change of schema.
+        db.set_authorizer(_reads_only)  # A read-only file alone would still allow ATTACH and VACUUM INTO.
+        db.set_progress_handler(lambda: False, 100_000)  # This lets Ctrl-C through.
         try:
             rows = db.execute(query)
             if rows.description is None:
                 raise UsageError(f"'{query}' is not a query")
-            yield [column[0] for column in rows.description], rows
+            yield QueryResult([column[0] for column in rows.description], rows)
         except sqlite3.Error as problem:
             code = getattr(problem, "sqlite_errorcode", None)
             if code == sqlite3.SQLITE_INTERRUPT:

@@ -17,8 +17,8 @@ class Line:
 class Table:
     columns: list[str]
     rows: list[list[str]]
-    numeric: Sequence[int]  # the columns to align right
-    urls: list[str] | None = None  # one for each row
+    numeric: Sequence[int]  # These columns are aligned right.
+    urls: list[str] | None = None  # Each row has one.
 
 
 @dataclass(frozen=True)
@@ -35,4 +35,4 @@ class Card:
 
 
 Block = Line | Table | Card
-Outline = list[list[Block]]  # sections, which are set apart
+Outline = list[list[Block]]  # Each inner list is a section, and is set apart from the next.

@@ -1,15 +1,18 @@
 """The words of `cihist explain`, and its JSON."""
 
 from collections import Counter, defaultdict
-from typing import Any
+from typing import Any, TextIO
 
 from ci_history.causes.vocabulary import TIMEOUTS, Basis, Cause
 from ci_history.queries.explanation import AttemptDetail, Explanation, JobDetail, RunSummary
 from ci_history.render.blocks import Block, Line, Outline
+from ci_history.render.data import write_json
+from ci_history.render.formats import ExplainFormat
+from ci_history.render.terminal import write_terminal
 from ci_history.words import count, counts, date, duration
 
-MOST_LISTED = 10  # jobs that each stopped on their own
-MOST_NAMED = 3  # jobs that were cancelled together
+MOST_LISTED = 10  # At most this many jobs get a line of their own.
+MOST_NAMED = 3  # More jobs than this, cancelled together, share one line.
 
 _TOGETHER = (Cause.CONCURRENCY, Cause.MANUAL, Cause.FAIL_FAST, Cause.UNKNOWN, Cause.UNREAD)
 _SENTENCES: dict[str | None, str] = {
@@ -37,6 +40,13 @@ _OUTCOMES = {
 }
 
 
+def write_explanation(explanation: Explanation, output_format: ExplainFormat, out: TextIO) -> None:
+    if output_format is ExplainFormat.JSON:
+        write_json(explanation_json(explanation), out)
+    else:
+        write_terminal(outline(explanation), out)
+
+
 def outline(explanation: Explanation) -> Outline:
     run = explanation.run
     head = [
@@ -47,17 +57,49 @@ def outline(explanation: Explanation) -> Outline:
 
 
 def explanation_json(explanation: Explanation) -> dict[str, Any]:
-    def fields(source: object, names: str) -> dict[str, Any]:
-        return {name: getattr(source, name) for name in names.split()}
+    """These names are public, and docs/output.md describes each."""
+    run = explanation.run
+    return {
+        "repo": run.repo,
+        "run_id": run.run_id,
+        "workflow": run.workflow,
+        "event": run.event,
+        "branch": run.branch,
+        "head_sha": run.head_sha,
+        "url": run.url,
+        "attempts": [_attempt_json(attempt) for attempt in explanation.attempts],
+    }
 
-    job = "job_id job conclusion cause basis limit_seconds run_seconds message step failed_steps url"
-    attempts = [
-        fields(attempt, "attempt conclusion cause basis unread_reason message concurrency_group url")
-        | {"replaced_by": attempt.replaced_by and attempt.replaced_by.run_id}
-        | {"jobs": [fields(one, job) for one in attempt.jobs]}
-        for attempt in explanation.attempts
-    ]
-    return fields(explanation.run, "repo run_id workflow event branch head_sha url") | {"attempts": attempts}
+
+def _attempt_json(attempt: AttemptDetail) -> dict[str, Any]:
+    return {
+        "attempt": attempt.attempt,
+        "conclusion": attempt.conclusion,
+        "cause": attempt.cause,
+        "basis": attempt.basis,
+        "unread_reason": attempt.unread_reason,
+        "message": attempt.message,
+        "concurrency_group": attempt.concurrency_group,
+        "url": attempt.url,
+        "replaced_by": attempt.replaced_by.run_id if attempt.replaced_by else None,
+        "jobs": [_job_json(job) for job in attempt.jobs],
+    }
+
+
+def _job_json(job: JobDetail) -> dict[str, Any]:
+    return {
+        "job_id": job.job_id,
+        "job": job.job,
+        "conclusion": job.conclusion,
+        "cause": job.cause,
+        "basis": job.basis,
+        "limit_seconds": job.limit_seconds,
+        "run_seconds": job.run_seconds,
+        "message": job.message,
+        "step": job.step,
+        "failed_steps": job.failed_steps,
+        "url": job.url,
+    }
 
 
 def _attempt(attempt: AttemptDetail) -> list[Block]:
@@ -69,14 +111,7 @@ def _attempt(attempt: AttemptDetail) -> list[Block]:
         lines.append(Line(f"Replaced by {who}, going by timing.", indent=2, url=successor.url))
     elif attempt.cause == Cause.CONCURRENCY:
         lines.append(Line("No single run can be named as the one that replaced it.", indent=2))
-    by_id = {job.job_id: job for job in attempt.jobs}
-    groups: dict[str, list[JobDetail]] = defaultdict(list)
-    cancel_is_to_come = any(job.conclusion == "cancelled" for job in attempt.jobs)
-    for job in attempt.jobs:  # in order of ending
-        cancel_is_to_come &= job.conclusion != "cancelled"
-        cause = by_id[job.cancelled_with or job.job_id].cause
-        groups[cause or ("failed before the cancel" if cancel_is_to_come else "failed")].append(job)
-    for what, jobs in groups.items():
+    for what, jobs in _jobs_by_cause(attempt.jobs).items():
         heading = f"{count(len(jobs), 'job')}, {what.replace('_', ' ')}"
         together = what in _TOGETHER and len(jobs) > MOST_NAMED
         lines += [_in_one_line(heading, jobs)] if together else _one_by_one(heading, jobs)
@@ -84,6 +119,19 @@ def _attempt(attempt: AttemptDetail) -> list[Block]:
         steps = ", ".join(f'"{step}"' for step in job.failed_steps)
         lines.append(Line(f"Before it stopped, {job.job} had already failed in {steps}.", indent=2))
     return lines
+
+
+def _jobs_by_cause(jobs_in_order: list[JobDetail]) -> dict[str, list[JobDetail]]:
+    """An unread job goes under the cause of the sibling that it was cancelled with."""
+    by_id = {job.job_id: job for job in jobs_in_order}
+    groups: dict[str, list[JobDetail]] = defaultdict(list)
+    cancel_is_to_come = any(job.conclusion == "cancelled" for job in jobs_in_order)
+    for job in jobs_in_order:
+        if job.conclusion == "cancelled":
+            cancel_is_to_come = False
+        cause = by_id[job.cancelled_with or job.job_id].cause
+        groups[cause or ("failed before the cancel" if cancel_is_to_come else "failed")].append(job)
+    return groups
 
 
 def _sentence(attempt: AttemptDetail) -> str:

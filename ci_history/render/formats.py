@@ -10,6 +10,10 @@ class ReportFormat(StrEnum):
     MARKDOWN = "markdown"
     HTML = "html"
 
+    @property
+    def charts_days(self) -> bool:
+        return self is ReportFormat.HTML
+
 
 class RowsFormat(StrEnum):
     TABLE = "table"

@@ -1,14 +1,13 @@
 """Writes a report as one HTML file that loads nothing."""
 
-from dataclasses import replace
 from typing import TextIO
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from ci_history.app.report import Report
 from ci_history.render import charts, report_outline
 from ci_history.render.blocks import Card, Table
-from ci_history.render.report import Report
 from ci_history.render.report_tables import limit_label
 from ci_history.render.text import visible, visible_lines
 
@@ -29,17 +28,19 @@ def write_html(report: Report, out: TextIO) -> None:
         "card": lambda block: isinstance(block, Card),
     }
     environment.filters |= {"lines": visible_lines, "href": _href}
-    report = replace(report, show_all=True)  # whoever is sent the page cannot ask for more
     limits = report.advice.time_limits[:MOST_CHARTS]
+    # The page shows all, since whoever is sent it cannot ask for more.
     page = environment.get_template("report.html").generate(
-        subject=report.subject,
+        subject=report_outline.subject(report),
         opening=report_outline.opening(report),
         causes=report_outline.causes(report),
-        findings=report_outline.findings(report),
-        groups=report_outline.groups(report),
-        time_limits=report_outline.time_limits(report),
+        findings=report_outline.findings(report, show_all=True),
+        groups=report_outline.groups(report, show_all=True),
+        time_limits=report_outline.time_limits(report, show_all=True),
         day_chart=charts.day_chart(report.figures.days) if report.figures.totals.attempts else None,
-        limit_charts=[charts.limit_chart(one, limit_label(one, name_repos=report.has_several_repos)) for one in limits],
+        limit_charts=[
+            charts.limit_chart(limit, limit_label(limit, name_repos=report.has_several_repos)) for limit in limits
+        ],
     )
     out.writelines(page)
 

@@ -7,7 +7,8 @@ from urllib.parse import quote
 from ci_history.render.blocks import Block, Card, Line, Outline, Table
 from ci_history.render.text import visible, visible_lines
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]")  # a stranger's text never starts a line, so # and - are harmless
+# A stranger's text never starts a line, so # and - are harmless.
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]")
 # No backslash stops GitHub from linking @people, #issues, :emoji: and bare addresses; a word joiner does.
 _AUTOLINK = re.compile(r"(?<=[@#])(?=\w)|(?<=:)(?=//|[a-z_]+:)|(?<=\bwww)(?=\.)|(?<=\bGH)(?=-\d)", re.IGNORECASE)
 _TONES = {"plain": "{}", "headline": "**{}**", "heading": "### {}", "notice": "> {}", "quiet": "{}"}

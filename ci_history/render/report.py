@@ -1,25 +1,27 @@
-"""A report, ready for any format."""
+"""Writes a report in the format that was asked for. Jinja and Rich are loaded only for their own formats."""
 
-from dataclasses import dataclass
+from typing import TextIO
 
-from ci_history.findings.advice import Advice
-from ci_history.queries.report import Figures
+from ci_history.app.report import Report
+from ci_history.render import data, report_data, report_outline
+from ci_history.render.formats import ReportFormat
+from ci_history.render.markdown import write_markdown
 
 
-@dataclass(frozen=True)
-class Report:
-    figures: Figures
-    advice: Advice
-    now: int
-    show_all: bool = False
-    sync_options: str = ""  # what a suggested command needs in order to reach the same database
-    simulated: bool = False
+def write_report(report: Report, output_format: ReportFormat, out: TextIO, *, show_all: bool = False) -> None:
+    """JSON, CSV and HTML always show all."""
+    match output_format:
+        case ReportFormat.JSON:
+            data.write_json(report_data.report_json(report), out)
+        case ReportFormat.CSV:
+            data.write_csv(report_data.CSV_COLUMNS, report_data.report_rows(report), out)
+        case ReportFormat.MARKDOWN:
+            write_markdown(report_outline.outline(report, show_all=show_all), out)
+        case ReportFormat.HTML:
+            from ci_history.render.html import write_html
 
-    @property
-    def subject(self) -> str:
-        repos = self.figures.selection.repos
-        return ", ".join(repos) if len(repos) <= 3 else f"{len(repos)} repositories"
+            write_html(report, out)
+        case ReportFormat.TABLE:
+            from ci_history.render.terminal import write_terminal
 
-    @property
-    def has_several_repos(self) -> bool:
-        return len(self.figures.selection.repos) > 1
+            write_terminal(report_outline.outline(report, show_all=show_all), out)

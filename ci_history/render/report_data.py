@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ci_history.analysis.finding import Facts, Finding, Unjudged
+from ci_history.analysis.replacements import Replacement
+from ci_history.analysis.rules.hang import Hang
+from ci_history.analysis.rules.tight_limit import TightLimit
+from ci_history.analysis.time_limits import TimeLimit
+from ci_history.app.report import Report
 from ci_history.causes.vocabulary import Cause
-from ci_history.findings.finding import Finding
-from ci_history.queries.coverage import Coverage, Span
+from ci_history.queries.coverage import Coverage
 from ci_history.queries.groups import Group
-from ci_history.queries.replacements import Replacement
-from ci_history.queries.time_limits import TimeLimit
-from ci_history.queries.totals import Tally
+from ci_history.queries.totals import Tally, Totals
 from ci_history.render.notices import is_stale
-from ci_history.render.report import Report
 from ci_history.times import iso
 
 Json = dict[str, Any]
@@ -36,44 +38,62 @@ def report_json(report: Report) -> Json:
             "hidden_by_rerun": figures.hidden_timeouts,
         },
         "replacements": {kind: advice.replacements[kind] for kind in Replacement},
-        "before": before
-        and {
-            "attempts": before.attempts,
-            "causes": {cause: {"attempts": t.attempts} for cause, t in before.causes.items()},
-        },
+        "before": _before(before) if before else None,
         "coverage": {
             "complete": totals.complete,
             "jobs_complete": totals.jobs_complete,
             "unread": {reason: totals.unread[reason] for reason in ("pending", "forbidden", "gone")},
             "unfetched_attempts": totals.unfetched.total(),
-            "repos": [_coverage(one, report) for one in totals.coverage],
+            "repos": [_coverage(coverage, report) for coverage in totals.coverage],
         },
         "by": figures.by,
         "groups": [_group(group) for group in figures.groups],
         "findings": [_finding(finding) for finding in advice.findings],
-        "not_judged": [
-            {"kinds": list(one.kinds), "repo": one.repo, "workflow": one.workflow, "reason": one.reason}
-            for one in advice.unjudged
-        ],
+        "not_judged": [_unjudged(unjudged) for unjudged in advice.unjudged],
         "time_limits": [_time_limit(limit) for limit in advice.time_limits],
     }
 
 
 def report_rows(report: Report) -> Iterator[list[object]]:
-    """One row for each cause, and a `none` row for the rest, so that the rows of a key add up."""
-    figures, totals = report.figures, report.figures.totals
-    repos = figures.selection.repos
-    whole = Group(repos[0] if len(repos) == 1 else None, None, False, totals.attempts, totals.causes)
-    listed = any(one.listed for one in totals.coverage)
-    for group in figures.groups if figures.by else [whole] if listed or totals.attempts else []:
+    """Yields one row for each cause, and a `none` row for the rest, so that the rows of a key add up."""
+    totals = report.figures.totals
+    for group in _csv_groups(report):
         complete = totals.jobs_complete if group.counts_jobs else totals.complete
-        counts = {cause.value: group.count(cause) for cause in Cause if cause in group.causes}
-        for cause, number in (counts | {"none": group.total - sum(counts.values())}).items():
-            cells = _tally(group.causes[Cause(cause)]) if cause != "none" else {}
-            cells |= {"attempts": None, "jobs": number} if group.counts_jobs else {"attempts": number}
-            cells |= {"repo": group.repo, "key": group.key, "cause": cause, "complete": str(complete).lower()}
-            cells["share"] = round(number / group.total, 6) if group.total else None
-            yield [cells.get(column) for column in CSV_COLUMNS]
+        causes = [cause for cause in Cause if cause in group.causes]
+        for cause in causes:
+            yield _row(group, cause.value, group.count(cause), _tally(group.causes[cause]), complete=complete)
+        yield _row(group, "none", group.total - group.count(*causes), {}, complete=complete)
+
+
+def _csv_groups(report: Report) -> list[Group]:
+    """With no breakdown, the whole report is one group. A period that was never listed has none."""
+    figures, totals = report.figures, report.figures.totals
+    if figures.by:
+        return figures.groups
+    if not totals.attempts and not any(coverage.listed for coverage in totals.coverage):
+        return []
+    repo = None if report.has_several_repos else report.repos[0]
+    return [Group(repo, key=None, counts_jobs=False, total=totals.attempts, causes=totals.causes)]
+
+
+def _row(group: Group, cause: str, number: int, tally: Json, *, complete: bool) -> list[object]:
+    cells: dict[str, object] = {
+        "repo": group.repo,
+        "key": group.key,
+        "cause": cause,
+        "attempts": None if group.counts_jobs else number,
+        "inferred": tally.get("inferred"),
+        "jobs": number if group.counts_jobs else tally.get("jobs"),
+        "minutes": tally.get("minutes"),
+        "share": round(number / group.total, 6) if group.total else None,
+        "complete": "true" if complete else "false",
+    }
+    return [cells[column] for column in CSV_COLUMNS]
+
+
+def _before(before: Totals) -> Json:
+    causes = {cause: {"attempts": tally.attempts} for cause, tally in before.causes.items()}
+    return {"attempts": before.attempts, "causes": causes}
 
 
 def _tally(tally: Tally) -> Json:
@@ -93,33 +113,53 @@ def _group(group: Group) -> Json:
 
 
 def _coverage(coverage: Coverage, report: Report) -> Json:
-    def spans(some: tuple[Span, ...]) -> list[Json]:
-        return [{"since": iso(first), "until": iso(end)} for first, end in some]
-
     synced_at = coverage.repo.synced_at
     return {
         "repo": coverage.repo.name,
         "last_sync_at": synced_at and iso(synced_at),
-        "stale": is_stale(coverage, report.figures.selection, report.now),
-        "missing": spans(coverage.missing),
+        "stale": is_stale(coverage, report),
+        "missing": [{"since": iso(span.since), "until": iso(span.until)} for span in coverage.missing],
         "missing_runs": coverage.missing_runs,
         "maybe_deleted_before": coverage.lost_before and iso(coverage.lost_before),
     }
 
 
 def _finding(finding: Finding) -> Json:
+    key, wording = finding.key, finding.wording
     return {
-        "kind": finding.kind,
+        "kind": key.kind,
         "active": finding.active,
-        "repo": finding.repo,
-        **({"runner": finding.runner} if finding.runner else {"workflow": finding.workflow}),
-        **finding.details,
+        "repo": key.repo,
+        **({"runner": key.runner} if key.runner else {"workflow": finding.workflow}),
+        **_fields_of_kind(finding.facts),
         "sightings": finding.sightings,
         "last_seen_at": iso(finding.last_seen_at),
-        "summary": f"{finding.title}. {finding.figures}",
-        "fix": " ".join(filter(None, (finding.fix, finding.caveat))),
-        "yaml": finding.yaml,
+        "summary": f"{wording.title}. {wording.figures}",
+        "fix": f"{wording.fix} {wording.caveat}" if wording.caveat else wording.fix,
+        "yaml": wording.yaml,
         "url": finding.url,
+    }
+
+
+def _fields_of_kind(facts: Facts) -> Json:
+    if isinstance(facts, TightLimit):
+        return {"job": facts.limit.job, "suggested_limit_minutes": facts.suggested_limit_minutes}
+    if isinstance(facts, Hang):
+        step = facts.limit.hung_step
+        return {
+            "job": facts.limit.job,
+            "step": step.name if step else None,
+            "suggested_limit_minutes": facts.suggested_limit_minutes,
+        }
+    return {}
+
+
+def _unjudged(unjudged: Unjudged) -> Json:
+    return {
+        "kinds": list(unjudged.kinds),
+        "repo": unjudged.repo,
+        "workflow": unjudged.workflow,
+        "reason": unjudged.reason,
     }
 
 

@@ -1,19 +1,20 @@
 """The words of a report."""
 
+from ci_history.analysis.finding import Finding
+from ci_history.analysis.replacements import Replacement
+from ci_history.app.report import Report
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
-from ci_history.findings.finding import Finding
 from ci_history.queries.by import By
-from ci_history.queries.replacements import Replacement
 from ci_history.queries.totals import Totals
 from ci_history.render import notices, report_tables
 from ci_history.render.blocks import Block, Card, Line, Outline
-from ci_history.render.report import Report
 from ci_history.words import ago, count, counts, percent, span
 
 TOP_FINDINGS = 3
 TOP_UNJUDGED = 1
 TOP_LIMITS = 8
 TOP_GROUPS = 20
+MOST_NAMED_REPOS = 3
 
 _REPLACEMENTS = {
     Replacement.ROUTINE: "routine (a newer commit on the pull request or branch)",
@@ -24,21 +25,31 @@ _REPLACEMENTS = {
 }
 
 
-def outline(report: Report) -> Outline:
-    sections = [opening(report), causes(report), findings(report), groups(report), time_limits(report)]
+def outline(report: Report, *, show_all: bool) -> Outline:
+    sections = [
+        opening(report),
+        causes(report),
+        findings(report, show_all=show_all),
+        groups(report, show_all=show_all),
+        time_limits(report, show_all=show_all),
+    ]
     return [section for section in sections if section]
+
+
+def subject(report: Report) -> str:
+    return ", ".join(report.repos) if len(report.repos) <= MOST_NAMED_REPOS else f"{len(report.repos)} repositories"
 
 
 def opening(report: Report) -> list[Block]:
     figures = report.figures
     selection, totals = figures.selection, figures.totals
-    context = [f"{report.subject} (simulated)" if report.simulated else report.subject]
+    context = [f"{subject(report)} (simulated)" if report.simulated else subject(report)]
     context += [f"{name} {value}" for name, value in selection.filters.items()]
     context.append(f"{span(selection.since, selection.until)} UTC")
     context += [count(figures.runs, "run")] if totals.attempts else []
-    syncs = [one.repo.synced_at or 0 for one in totals.coverage]
+    syncs = [coverage.repo.synced_at or 0 for coverage in totals.coverage]
     context.append(f"synced {ago(min(syncs), report.now)}" if min(syncs, default=0) else "not synced")
-    warnings = notices.notices(selection, totals, report.now, report.sync_options)
+    warnings = notices.notices(report)
     return [
         *(Line(warning, "notice") for warning in warnings),
         *(Line(sentence, "headline") for sentence in _headline(report)),
@@ -53,47 +64,47 @@ def causes(report: Report) -> list[Block]:
     return [report_tables.cause_table(report.figures), *(Line(note, "quiet") for note in _notes(report))]
 
 
-def findings(report: Report) -> list[Block]:
+def findings(report: Report, *, show_all: bool) -> list[Block]:
     advice, totals = report.advice, report.figures.totals
-    active = [one for one in advice.findings if one.active]
-    shown = advice.findings if report.show_all else active[:TOP_FINDINGS]
+    active = [finding for finding in advice.findings if finding.active]
+    shown = advice.findings if show_all else active[:TOP_FINDINGS]
     if not (totals.attempts or shown):
         return []
     heading = "Needs attention" if active else "Nothing needs attention."
     if not active and (advice.unjudged or not totals.complete):
         heading = "No findings in what is known."
-    unjudged = advice.unjudged if report.show_all else advice.unjudged[:TOP_UNJUDGED]
+    unjudged = advice.unjudged if show_all else advice.unjudged[:TOP_UNJUDGED]
     blocks: list[Block] = [Line(heading, "heading")]
-    blocks += [_card(number, one, report) for number, one in enumerate(shown, 1)]
-    blocks += [Line(f"Not judged: {_in_repo(one.repo, report)}{one.reason}", "quiet") for one in unjudged]
+    blocks += [_card(number, finding, report) for number, finding in enumerate(shown, 1)]
+    blocks += [Line(f"Not judged: {_in_repo(doubt.repo, report)}{doubt.reason}", "quiet") for doubt in unjudged]
     hidden = {
         "more active": len(active) - len(shown),
         "no longer active": len(advice.findings) - len(active),
         "more not judged": len(advice.unjudged) - len(unjudged),
     }
-    if not report.show_all and (rest := counts(hidden)):
+    if not show_all and (rest := counts(hidden)):
         blocks.append(Line(f"--all shows {rest}.", "quiet"))
     if advice.muted:
         blocks.append(Line(f"{advice.muted} muted by --ignore.", "quiet"))
     return blocks
 
 
-def groups(report: Report) -> list[Block]:
+def groups(report: Report, *, show_all: bool) -> list[Block]:
     figures, by = report.figures, report.figures.by
     if by is None or not figures.groups:
         return []
     blocks: list[Block] = [Line(f"By {by}", "heading")]
     if by.counts_jobs and not figures.totals.jobs_complete:
         blocks.append(Line("Only the jobs fetched so far are counted, so these shares may be far off.", "notice"))
-    most = None if report.show_all or by in (By.DAY, By.WEEK) else TOP_GROUPS
+    most = None if show_all or by in (By.DAY, By.WEEK) else TOP_GROUPS
     return [*blocks, report_tables.group_table(by, figures.groups, most, name_repos=report.has_several_repos)]
 
 
-def time_limits(report: Report) -> list[Block]:
+def time_limits(report: Report, *, show_all: bool) -> list[Block]:
     limits = report.advice.time_limits
     if not limits:
         return []
-    shown = limits if report.show_all else limits[:TOP_LIMITS]
+    shown = limits if show_all else limits[:TOP_LIMITS]
     table = report_tables.limits_table(shown, report.advice.findings, name_repos=report.has_several_repos)
     more = [Line(f"--all shows {len(limits) - len(shown)} more.", "quiet")] if len(shown) < len(limits) else []
     return [Line("Time limits", "heading"), table, *more]
@@ -138,7 +149,7 @@ def _notes(report: Report) -> list[str]:
     if totals.jobs_complete:
         notes.append(f"All jobs together ran for {totals.seconds / 60:,.0f} min.")
     elif totals.complete:
-        command = notices.sync_command(figures.selection, totals.coverage, report.now, report.sync_options)
+        command = notices.sync_command(report)
         notes.append(f"≥: some jobs are not read. For those that GitHub still has: {command}")
     if figures.before is None:
         notes.append("Before: the period of the same length before this one is not wholly fetched.")
@@ -150,14 +161,15 @@ def _left_out(totals: Totals) -> str:
 
 
 def _card(number: int, finding: Finding, report: Report) -> Card:
+    wording = finding.wording
     state = "last seen" if finding.active else "no longer active, last seen"
     return Card(
         number=number,
-        title=f"{_in_repo(finding.repo, report)}{finding.title}",
-        label=f"{finding.kind}, {state} {ago(finding.last_seen_at, report.now)}",
-        paragraphs=[finding.figures, finding.fix],
-        yaml=finding.yaml,
-        caveat=finding.caveat,
+        title=f"{_in_repo(finding.key.repo, report)}{wording.title}",
+        label=f"{finding.key.kind}, {state} {ago(finding.last_seen_at, report.now)}",
+        paragraphs=[wording.figures, wording.fix],
+        yaml=wording.yaml,
+        caveat=wording.caveat,
         url=finding.url,
     )
 

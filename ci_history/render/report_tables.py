@@ -2,12 +2,12 @@
 
 import math
 
+from ci_history.analysis.finding import Finding
+from ci_history.analysis.time_limits import Diagnosis, TimeLimit
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
-from ci_history.findings.finding import Finding
 from ci_history.queries.by import By
+from ci_history.queries.figures import Figures
 from ci_history.queries.groups import OTHER_CAUSES, Group
-from ci_history.queries.report import Figures
-from ci_history.queries.time_limits import Diagnosis, TimeLimit
 from ci_history.queries.totals import Totals
 from ci_history.render.blocks import Table
 from ci_history.words import duration, percent
@@ -51,55 +51,55 @@ def cause_table(figures: Figures) -> Table:
 
 
 def group_table(by: By, groups: list[Group], most: int | None, *, name_repos: bool) -> Table:
-    def row(label: str, some: list[Group]) -> list[str]:
-        total = sum(one.total for one in some)
-        cells = [label, f"{total:,}"]
-        for causes in ([Cause.CONCURRENCY], TIMEOUTS):
-            number = sum(one.count(*causes) for one in some)
-            cells += [f"{number:,}", percent(number / total if total else None)]
-        cells += [f"{sum(one.count(*causes) for one in some):,}" for causes in (OTHER_CAUSES, [Cause.UNREAD])]
-        return cells
+    def label(group: Group) -> str:
+        repo = f"{group.repo} " if name_repos and group.repo and by is not By.REPO else ""
+        return repo + (group.key or "(none)")
 
     shown = groups[:most]
-    rows = [
-        row(
-            (f"{one.repo} " if name_repos and one.repo and by is not By.REPO else "") + (one.key or "(none)"),
-            [one],
-        )
-        for one in shown
-    ]
+    rows = [_group_row(label(group), [group]) for group in shown]
     if rest := groups[len(shown) :]:
-        rows.append(row(f"{len(rest):,} more (--all)", rest))
-    columns = [
-        by.capitalize(),
-        "Jobs" if by.counts_jobs else "Attempts",
-        "Concurrency",
-        "%",
-        "Timed out",
-        "%",
-        "Other",
-    ]
-    if any(one.count(Cause.UNREAD) for one in groups):
+        rows.append(_group_row(f"{len(rest):,} more (--all)", rest))
+    counted = "Jobs" if by.counts_jobs else "Attempts"
+    columns = [by.capitalize(), counted, "Concurrency", "%", "Timed out", "%", "Other"]
+    if any(group.count(Cause.UNREAD) for group in groups):
         return Table([*columns, "Unread"], rows, range(1, 8))
     return Table(columns, [cells[:-1] for cells in rows], range(1, 7))
 
 
+def _group_row(label: str, groups: list[Group]) -> list[str]:
+    """Adds the groups up into one row."""
+    total = sum(group.total for group in groups)
+
+    def number(*causes: Cause) -> int:
+        return sum(group.count(*causes) for group in groups)
+
+    cells = [label, f"{total:,}"]
+    for stopped in (number(Cause.CONCURRENCY), number(*TIMEOUTS)):
+        cells += [f"{stopped:,}", percent(stopped / total if total else None)]
+    return [*cells, f"{number(*OTHER_CAUSES):,}", f"{number(Cause.UNREAD):,}"]
+
+
 def limits_table(limits: list[TimeLimit], findings: list[Finding], *, name_repos: bool) -> Table:
-    over = {(one.repo, one.workflow, one.details.get("job")) for one in findings if not one.active}
+    ended = {(finding.key.repo, finding.workflow, finding.key.job) for finding in findings if not finding.active}
 
-    def row(one: TimeLimit) -> list[str]:
-        is_over = one.cause is Cause.JOB_TIMEOUT and (one.repo, one.workflow, one.job) in over
-        limit, median, p95 = (
-            "–" if seconds is None else duration(seconds)
-            for seconds in (one.limit_seconds, one.median_seconds, one.p95_seconds)
-        )
-        counts = f"{len(one.timeouts):,}", f"{len(one.greens):,}"
-        verdict = "no longer" if is_over else _DIAGNOSES[one.diagnosis]
-        return [limit_label(one, name_repos=name_repos), limit, *counts, median, p95, verdict]
+    def row(limit: TimeLimit) -> list[str]:
+        has_ended = limit.cause is Cause.JOB_TIMEOUT and (limit.repo, limit.workflow, limit.job) in ended
+        return [
+            limit_label(limit, name_repos=name_repos),
+            _duration_or_dash(limit.limit_seconds),
+            f"{len(limit.timeouts):,}",
+            f"{len(limit.greens):,}",
+            _duration_or_dash(limit.median_seconds),
+            _duration_or_dash(limit.p95_seconds),
+            "no longer" if has_ended else _DIAGNOSES[limit.diagnosis],
+        ]
 
-    rows = [row(one) for one in limits]
     columns = ["Job", "Limit", "Timeouts", "Green", "Median", "p95", "Verdict"]
-    return Table(columns, rows, range(1, 6), [one.url for one in limits])
+    return Table(columns, [row(limit) for limit in limits], range(1, 6), [limit.url for limit in limits])
+
+
+def _duration_or_dash(seconds: float | None) -> str:
+    return "–" if seconds is None else duration(seconds)
 
 
 def limit_label(limit: TimeLimit, *, name_repos: bool) -> str:

@@ -11,7 +11,7 @@ from ci_history.render.formats import RowsFormat
 from ci_history.render.markdown import write_markdown
 from ci_history.render.terminal import write_terminal
 
-MOST_TABLE_ROWS = 20_000  # a table is measured before it is written; CSV and JSON stream
+MOST_TABLE_ROWS = 20_000  # A table is measured before it is written, while CSV and JSON stream.
 
 
 def write_rows(columns: list[str], rows: Iterable[Sequence[object]], output_format: RowsFormat, out: TextIO) -> None:
@@ -22,7 +22,11 @@ def write_rows(columns: list[str], rows: Iterable[Sequence[object]], output_form
     held = list(islice(rows, MOST_TABLE_ROWS + 1))
     if len(held) > MOST_TABLE_ROWS:
         raise UsageError(f"over {MOST_TABLE_ROWS:,} rows is too many for a table; add a LIMIT, or --format csv")
-    numeric = [n for n in range(len(columns)) if all(isinstance(row[n], int | float | None) for row in held)]
+    numeric = [column for column in range(len(columns)) if all(_is_numeric(row[column]) for row in held)]
     cells = [["" if value is None else str(data.plain(value)) for value in row] for row in held]
     write = write_markdown if output_format is RowsFormat.MARKDOWN else write_terminal
     return write([[Table(columns, cells, numeric)]], out)
+
+
+def _is_numeric(value: object) -> bool:
+    return isinstance(value, int | float | None)

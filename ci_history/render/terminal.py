@@ -32,7 +32,7 @@ def write_terminal(outline: Outline, out: TextIO) -> None:
 
 def _line(line: Line, console: Console) -> list[Text]:
     margin = " " * line.indent
-    prose, marker, command = line.text.partition("cihist sync ")  # left whole, to be copied
+    prose, marker, command = line.text.partition("cihist sync ")  # A command is never wrapped, so it can be copied.
     lines = _wrapped(prose, _STYLES[line.tone], margin, console)
     if marker and len(lines) == 1 and cell_len(margin + line.text) <= console.width:
         lines[0].append(visible(f" {marker}{command}"), _STYLES[line.tone])
@@ -78,7 +78,7 @@ def _table(table: Table, console: Console) -> list[Text]:
     lines = []
     for row in rows:
         cells = [_folded(cell, width, console) for cell, width in zip(row, widths, strict=True)]
-        if len(cells[0]) > 1:  # a long label reads better whole, above its figures
+        if len(cells[0]) > 1:  # A long label reads better whole, above its figures.
             lines += [Text(line) for line in _folded(row[0], console.width, console)]
             cells[0] = [""]
         for depth in range(max(map(len, cells))):

@@ -2,12 +2,12 @@
 
 import re
 
-# Controls, line and paragraph separators, direction overrides and stray surrogates.
+# This matches controls, line and paragraph separators, direction overrides and stray surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def visible(text: str) -> str:
-    """One line, with whatever could act on a terminal spelt out as an escape."""
+    """Gives one line, with whatever could act on a terminal spelt out as an escape."""
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
+from ci_history.app.references import RunRef
 from ci_history.cli import names, quantities
-from ci_history.cli.names import RunRef
 from ci_history.times import DAY, HOUR, Moment
 
 MARCH_4 = 1_772_582_400

@@ -7,8 +7,8 @@ from tests.site import NOW, REPO, refusal
 STEPS = (("Install", 60), ("Test", 9999))
 
 
-def url(one):
-    return f"https://github.com/{REPO}/actions/runs/{one.id}"
+def url(stopped):
+    return f"https://github.com/{REPO}/actions/runs/{stopped.id}"
 
 
 def test_jobs_cancelled_together_are_one_line_and_one_request(site):

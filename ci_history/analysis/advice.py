@@ -1,0 +1,67 @@
+"""Applies every rule to every repository of a report, and ranks what they find."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ci_history.analysis.finding import Finding, Unjudged
+from ci_history.analysis.history import History
+from ci_history.analysis.kinds import Kind
+from ci_history.analysis.registry import RULES
+from ci_history.analysis.replacements import Replacement, classify
+from ci_history.analysis.rule_input import RuleInput
+from ci_history.analysis.time_limits import TimeLimit
+
+
+@dataclass(frozen=True)
+class Mute:
+    kind: Kind
+    subject: str | None = None  # This is a workflow's name or file, or a runner's labels. None mutes them all.
+
+
+@dataclass(frozen=True)
+class Advice:
+    findings: list[Finding]  # The active come first, and then the more harmful.
+    unjudged: list[Unjudged]
+    muted: int
+    time_limits: list[TimeLimit]  # Those with the most timeouts come first.
+    replacements: Counter[Replacement]
+
+
+def advise(repositories: Iterable[RuleInput], mutes: Sequence[Mute] = ()) -> Advice:
+    findings: list[Finding] = []
+    unjudged: list[Unjudged] = []
+    time_limits: list[TimeLimit] = []
+    replacements: Counter[Replacement] = Counter()
+    muted = 0
+    for inputs in repositories:
+        history = inputs.history
+        time_limits += inputs.time_limits
+        replacements.update(classify(history, attempt) for attempt in history.attempts if attempt.was_replaced)
+        for kind, rule in RULES.items():
+            muted_subjects = _muted_subjects(history, kind, mutes)
+            for result in rule.find(inputs):
+                is_muted = None in muted_subjects or result.subject.lower() in muted_subjects
+                if isinstance(result, Unjudged):
+                    if not is_muted and result not in unjudged:  # Two rules can be missing the same thing.
+                        unjudged.append(result)
+                elif is_muted:
+                    muted += 1
+                else:
+                    findings.append(result)
+    time_limits.sort(key=lambda limit: -len(limit.timeouts))
+    return Advice(sorted(findings, key=_rank), unjudged, muted, time_limits, replacements)
+
+
+def _rank(finding: Finding) -> tuple[bool, float, str]:
+    harm = RULES[finding.key.kind].harm * finding.sightings
+    return not finding.active, -harm, finding.wording.title
+
+
+def _muted_subjects(history: History, kind: Kind, mutes: Sequence[Mute]) -> set[str | None]:
+    """Gives them in lower case. None stands for every subject."""
+    subjects = {mute.subject and mute.subject.lower() for mute in mutes if mute.kind is kind}
+    for workflow in history.workflows.values():
+        if subjects & {workflow.name.lower(), workflow.path.lower(), workflow.file_name.lower()}:
+            subjects.add(workflow.label.lower())
+    return subjects

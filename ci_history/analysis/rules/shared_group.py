@@ -1,0 +1,94 @@
+"""Runs that have nothing to do with each other share a group."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ci_history.analysis.activity import activity_among
+from ci_history.analysis.finding import LOCK_CAVEAT, Finding, FindingKey, Wording
+from ci_history.analysis.history import History
+from ci_history.analysis.kinds import Kind
+from ci_history.analysis.replacements import outsider
+from ci_history.analysis.rule_input import RuleInput
+from ci_history.queries.attempts import Attempt
+from ci_history.words import count
+
+FEWEST_SIGHTINGS = 2
+
+_YAML = """\
+concurrency:
+  group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.ref }}"""
+
+
+@dataclass(frozen=True)
+class Culprit:
+    workflow: str | None  # None stands for the victim's own workflow, run for another pull request.
+
+    @property
+    def name(self) -> str:
+        return "other pull requests" if self.workflow is None else f"the workflow {self.workflow}"
+
+
+@dataclass(frozen=True)
+class SharedGroup:
+    workflow: str
+    attempts: int
+    cancels_by_culprit: Counter[Culprit]
+    latest_group: str | None
+
+    def wording(self) -> Wording:
+        top = self.cancels_by_culprit.most_common(3)
+        worst, _ = top[0]
+        culprits = ", ".join(f"{culprit.name} ({times})" for culprit, times in top)
+        group = f' The latest group was "{self.latest_group}".' if self.latest_group else ""
+        return Wording(
+            title=f"{self.workflow} shares its concurrency group with {worst.name}",
+            figures=f"{self.cancels_by_culprit.total():,} of {count(self.attempts, 'attempt')} were cancelled by"
+            f" {culprits}, going by timing.{group}",
+            fix="Put the workflow and the pull request's number in the group.",
+            yaml=_YAML,
+            caveat=LOCK_CAVEAT,
+        )
+
+
+def find(inputs: RuleInput) -> Iterator[Finding]:
+    history = inputs.history
+    replaced = [attempt for attempt in history.attempts if attempt.was_replaced]
+    culprits = {victim: culprit for victim in replaced if (culprit := _culprit(history, victim))}
+    between_workflows = {victim for victim, culprit in culprits.items() if culprit.workflow is not None}
+    for workflow_id, attempts in history.by_workflow.items():
+        victims = [attempt for attempt in attempts if attempt.was_replaced and attempt in culprits]
+        evidence = set(victims)
+        if evidence & between_workflows:
+            # Between workflows the pair may differ each time, so those sightings count together.
+            evidence |= between_workflows
+        if len(evidence) < FEWEST_SIGHTINGS:
+            continue
+        workflow, state = history.workflow(workflow_id), activity_among(victims, attempts, history.as_of)
+        groups = [victim.concurrency_group for victim in victims if victim.concurrency_group]
+        yield Finding(
+            key=FindingKey(Kind.SHARED_GROUP, history.repo.name, workflow_id),
+            workflow=workflow,
+            facts=SharedGroup(
+                workflow=workflow,
+                attempts=sum(attempt.has_known_outcome for attempt in attempts),
+                cancels_by_culprit=Counter(culprits[victim] for victim in victims),
+                latest_group=groups[-1] if groups else None,
+            ),
+            url=history.url(victims[-1]),
+            sightings=len(victims),
+            last_seen_at=state.last_seen_at,
+            active=state.active,
+        )
+
+
+def _culprit(history: History, victim: Attempt) -> Culprit | None:
+    successor = outsider(history, victim)
+    if successor is None:
+        return None
+    if successor.workflow_id != victim.workflow_id:
+        return Culprit(history.workflow(successor.workflow_id))
+    both_pull_requests = victim.is_for_pull_request and successor.is_for_pull_request
+    if both_pull_requests and successor.workflow_branch != victim.workflow_branch:
+        return Culprit(workflow=None)
+    return None

@@ -1,0 +1,60 @@
+"""What the two rules about time limits share."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from ci_history.analysis.activity import Activity, activity
+from ci_history.analysis.finding import Facts, Finding, FindingKey, Unjudged
+from ci_history.analysis.kinds import Kind
+from ci_history.analysis.rule_input import RuleInput
+from ci_history.analysis.time_limits import ENOUGH_GREEN_RUNS, Diagnosis, TimeLimit
+from ci_history.causes.vocabulary import Cause
+from ci_history.times import MINUTE
+from ci_history.words import count
+
+_GRACE_SECONDS = 5 * MINUTE  # A job may outlast its limit by this much before GitHub forces it to stop.
+
+
+def find_diagnosed(
+    inputs: RuleInput, diagnosis: Diagnosis, kind: Kind, facts_of: Callable[[TimeLimit], Facts]
+) -> Iterator[Finding | Unjudged]:
+    """Yields a finding for each job with that diagnosis, and a doubt for each that might have it."""
+    for limit in inputs.time_limits:
+        has_too_few_greens = limit.diagnosis is Diagnosis.TOO_FEW_GREEN_RUNS
+        if limit.cause is not Cause.JOB_TIMEOUT or not (limit.diagnosis is diagnosis or has_too_few_greens):
+            continue
+        state = _activity(limit, inputs.history.as_of)
+        attempts = inputs.history.by_workflow.get(limit.workflow_id, [])
+        unfetched = any(attempt.is_green_with_unfetched_jobs for attempt in attempts)
+        doubt = state.doubt(attempts)
+        if has_too_few_greens:
+            known = f"{count(len(limit.greens), 'green run')} {'fetched' if unfetched else 'to compare with'}"
+            doubt = f"it has {known}, and telling a hang from a tight limit takes {ENOUGH_GREEN_RUNS}"
+        if doubt:
+            reason = f"{limit.workflow} / {limit.job} timed out {count(len(limit.timeouts), 'time')}; {doubt}."
+            yield Unjudged((Kind.HANG, Kind.TIGHT_LIMIT), limit.repo, limit.workflow, reason, awaits_sync=unfetched)
+            continue
+        yield Finding(
+            key=FindingKey(kind, limit.repo, limit.workflow_id, job=limit.job),
+            workflow=limit.workflow,
+            facts=facts_of(limit),
+            url=limit.url,
+            sightings=len(limit.timeouts),
+            last_seen_at=state.last_seen_at,
+            active=state.active,
+        )
+
+
+def limit_minutes(seconds: float) -> int:
+    """Rounds up to the next 5 minutes, and to at least 10."""
+    return max(10, 5 * math.ceil(seconds / MINUTE / 5))
+
+
+def _activity(limit: TimeLimit, now: int) -> Activity:
+    state = activity([timeout.ended_at for timeout in limit.timeouts], [green.ended_at for green in limit.greens], now)
+    was_raised = any(
+        green.ended_at > state.last_seen_at and green.seconds > limit.stopped_after_seconds + _GRACE_SECONDS
+        for green in limit.greens
+    )
+    return replace(state, clean_runs_to_go=0) if was_raised else state

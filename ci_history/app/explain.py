@@ -1,0 +1,78 @@
+"""Says why one run stopped, fetching it if it must."""
+
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from ci_history.app.feedback import SILENT, Feedback
+from ci_history.app.reading import snapshot
+from ci_history.app.references import RunRef, check_host
+from ci_history.app.settings import Settings
+from ci_history.clock import Clock
+from ci_history.errors import AlreadyReported, UsageError
+from ci_history.queries import explanation as stored
+from ci_history.queries import repos
+from ci_history.queries.explanation import Explanation
+
+MAX_REQUESTS = 100
+
+
+@dataclass(frozen=True)
+class ExplainRequest:
+    ref: RunRef
+    typed: str  # A message quotes the run as it was typed.
+    repo: str | None = None  # An id that is not stored is looked for here.
+
+
+@dataclass(frozen=True)
+class _Known:
+    explanation: Explanation | None = None
+    has_evidence_to_fetch: bool = True
+    sole_repo: str | None = None
+
+
+def explain_run(settings: Settings, request: ExplainRequest, clock: Clock, feedback: Feedback = SILENT) -> Explanation:
+    ref = request.ref
+    known = _look_up(settings, ref)
+    explanation = known.explanation
+    if not explanation or urlsplit(explanation.run.url).hostname != ref.host:
+        check_host(ref.host, request.typed, any_host=settings.server_is_named)
+
+    if explanation is None:
+        repo = ref.repo or request.repo or known.sole_repo
+        if repo is None:
+            raise UsageError(f"run '{request.typed}' is not stored; give its URL, or its repository with --repo")
+        return _fetch(settings, repo, ref, clock, feedback, refresh=True)
+    is_outdated = len(explanation.attempts) < ref.attempt or explanation.attempts[-1].conclusion is None
+    if is_outdated or known.has_evidence_to_fetch:
+        run = explanation.run
+        return _fetch(settings, run.repo, RunRef(run.run_id, run.repo), clock, feedback, refresh=is_outdated)
+    return explanation
+
+
+def _look_up(settings: Settings, ref: RunRef) -> _Known:
+    if not settings.path.exists():
+        return _Known()
+    with snapshot(settings) as db:
+        # A bare id may be a run's or a job's.
+        is_job = ref.is_job or not (ref.repo or stored.find_run(db, ref.id))
+        run_id = stored.run_of_job(db, ref.id) if is_job else ref.id
+        if not run_id:
+            return _Known(sole_repo=repos.sole_repository(db))
+        return _Known(stored.explain(db, run_id), stored.has_evidence_to_fetch(db, run_id), repos.sole_repository(db))
+
+
+def _fetch(
+    settings: Settings, repo: str, ref: RunRef, clock: Clock, feedback: Feedback, *, refresh: bool
+) -> Explanation:
+    """A fetch that fails still gives what is stored, if anything is."""
+    from ci_history.app.fetching import fetch_run
+
+    fetched = fetch_run(settings, repo, ref, MAX_REQUESTS, clock, refresh=refresh)
+    explanation = _look_up(settings, fetched.ref).explanation
+    if fetched.problem and not explanation:
+        feedback.complain(f"{repo}: {fetched.problem}")
+        raise AlreadyReported(fetched.problem.exit_code)
+    if fetched.problem:
+        feedback.complain(f"{repo}: showing what is stored; {fetched.problem}")
+    assert explanation  # A fetch with no problem has stored the run.
+    return explanation

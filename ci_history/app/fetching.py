@@ -1,0 +1,98 @@
+"""Every way into a fetch. This loads httpx, so the use cases that seldom fetch import it only when they must."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import httpx
+
+from ci_history.app.feedback import Feedback
+from ci_history.app.references import RunRef
+from ci_history.app.settings import SIMULATED_API_URL, Settings
+from ci_history.clock import Clock
+from ci_history.errors import CihistError
+from ci_history.github.budget import Limits, RequestBudget
+from ci_history.github.client import Client
+from ci_history.github.credentials import Token, find_credentials
+from ci_history.github.server import Server
+from ci_history.store import repositories, servers
+from ci_history.store.backlog import MissingEvidence
+from ci_history.store.database import open_database, transaction
+from ci_history.store.lock import fetch_lock
+from ci_history.sync import one_run
+from ci_history.sync.loop import Outcome as Outcome
+from ci_history.sync.loop import sync
+from ci_history.sync.targets import SyncRequest as SyncRequest
+from ci_history.times import Moment
+
+_STAGES = {
+    MissingEvidence.OUTCOME: "new runs",
+    MissingEvidence.TELLING_ANNOTATIONS: "runs and causes",
+    MissingEvidence.OTHER_ANNOTATIONS: "the other stopped jobs",
+    MissingEvidence.GREEN_JOBS: "the jobs of green runs",
+    MissingEvidence.GREEN_ANNOTATIONS: "the annotations of green jobs",
+}
+
+
+@dataclass(frozen=True)
+class FetchedRun:
+    ref: RunRef  # Where a job was asked for, this is the run that it led to.
+    problem: CihistError | None  # This stopped the fetch, if anything did.
+
+
+def run_sync(settings: Settings, request: SyncRequest, limits: Limits, clock: Clock, feedback: Feedback) -> Outcome:
+    with _connected(settings, limits, clock) as (db, client), feedback.progress() as show:
+
+        def show_stage(repo: str, stage: MissingEvidence, requests: int) -> None:
+            show(f"{repo}: {_STAGES[stage]}; {requests:,} requests")
+
+        outcome = sync(db, client, request, show_stage)
+    for problem in outcome.problems:
+        feedback.complain(problem)
+    if outcome.pause:
+        feedback.remark(f"Unfinished: {outcome.pause}. The next sync goes on from here.")
+    return outcome
+
+
+def fetch_run(
+    settings: Settings, repo: str, ref: RunRef, max_requests: int, clock: Clock, *, refresh: bool
+) -> FetchedRun:
+    """With `refresh`, the run itself is asked for, and not only its evidence."""
+    try:
+        with _connected(settings, Limits(max_requests), clock) as (db, client):
+            session = one_run.open_repository(db, client, repo)
+            if ref.is_job:
+                ref = RunRef(one_run.run_of_job(session, ref.id), repo)
+            one_run.fetch_run(session, ref.id, refresh=refresh)
+    except CihistError as problem:
+        return FetchedRun(ref, problem)
+    return FetchedRun(ref, None)
+
+
+def sync_simulation(settings: Settings, repo: str, since: Moment, transport: httpx.MockTransport, clock: Clock) -> int:
+    """Replaces earlier simulated data, and refuses any other. Returns the requests that it took."""
+    path, server = settings.path, Server(SIMULATED_API_URL)
+    with (
+        Client(server, Token("simulated"), RequestBudget(Limits(), clock, paced=False), transport) as client,
+        open_database(path, create=True) as db,
+        fetch_lock(path),
+    ):
+        if servers.stored(db) not in (None, server):
+            raise CihistError(f"{path} holds real history, and was left untouched; give the demo another --db")
+        with transaction(db):
+            for earlier in repositories.everything(db):
+                repositories.delete_history(db, earlier.id)
+        return sync(db, client, SyncRequest((repo,), since=since, follow=False)).requests
+
+
+@contextmanager
+def _connected(settings: Settings, limits: Limits, clock: Clock) -> Iterator[tuple[sqlite3.Connection, Client]]:
+    """Sets up what every real fetch needs: the token, the client, the lock and the database."""
+    budget = RequestBudget(limits, clock, paced=settings.server.is_cloud)  # Enterprise Server sets no pace by default.
+    with (
+        Client(settings.server, find_credentials(settings.server), budget) as client,
+        fetch_lock(settings.path),
+        open_database(settings.path, create=True) as db,
+    ):
+        yield db, client

@@ -1,0 +1,22 @@
+"""Opens the database for the use cases that only read it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ci_history.app.settings import Settings
+from ci_history.clock import Clock
+from ci_history.queries import repos
+from ci_history.store import database
+
+
+@contextmanager
+def snapshot(settings: Settings) -> Iterator[sqlite3.Connection]:
+    """All that is read from one snapshot agrees, even while a sync is at work."""
+    with database.open_database(settings.path) as db, database.transaction(db, write=False):
+        yield db
+
+
+def current_time(db: sqlite3.Connection, clock: Clock) -> int:
+    """It is never before the last sync, or a slow clock here would hide the newest runs."""
+    return max(int(clock.now()), repos.latest_sync_at(db))

@@ -1,0 +1,66 @@
+"""Reads what the rules need. Where reading it all would be slow, a rule says first which part can matter."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from ci_history.analysis import time_limits
+from ci_history.analysis.activity import deciding_clean_runs
+from ci_history.analysis.history import History
+from ci_history.analysis.rule_input import RuleInput, TroubledRunner
+from ci_history.analysis.rules import no_cancel, runner_trouble, stuck_group
+from ci_history.analysis.time_limits import Diagnosis, TimeLimit
+from ci_history.causes.vocabulary import Cause
+from ci_history.queries import attempts, job_times, runners
+from ci_history.queries.coverage import Coverage
+from ci_history.queries.selection import Selection
+from ci_history.queries.workflows import workflows_by_repo
+
+
+def read_rule_inputs(db: sqlite3.Connection, selection: Selection, coverages: list[Coverage]) -> Iterator[RuleInput]:
+    """Yields one repository at a time, so that a large report never holds all their attempts at once."""
+    workflows = workflows_by_repo(db)
+    for coverage in coverages:
+        name = coverage.repo.name
+        in_repo = selection.only(name)
+        in_period = attempts.selected(db, in_repo)
+        successors = attempts.successors_outside(db, in_period)
+        yield _rule_input(db, in_repo, History(coverage, in_repo.until, workflows.get(name, {}), in_period, successors))
+
+
+def _rule_input(db: sqlite3.Connection, selection: Selection, history: History) -> RuleInput:
+    limits = [_with_steps(db, time_limits.of_job(history, job)) for job in job_times.timed_out_jobs(db, selection)]
+    waiters = attempts.still_waiting(db, selection, history.repo.id, history.as_of - stuck_group.WAITED_SECONDS)
+    return RuleInput(
+        history=history,
+        time_limits=sorted(limits, key=lambda limit: (-len(limit.timeouts), limit.workflow, limit.job)),
+        troubled_runners=_troubled_runners(db, selection, history),
+        waiters=waiters,
+        runs_since_waiters={
+            workflow_id: attempts.of_workflow(db, selection, workflow_id, since)
+            for workflow_id, since in stuck_group.workflows_to_read(history, waiters).items()
+        },
+        outdated_seconds=job_times.seconds_run_after(db, no_cancel.attempts_to_time(history)),
+    )
+
+
+def _with_steps(db: sqlite3.Connection, limit: TimeLimit) -> TimeLimit:
+    """Steps are many, so they are read only for a step's own limit and for a job that hangs."""
+    if limit.cause is Cause.STEP_TIMEOUT:
+        step = time_limits.timed_out_step(limit, job_times.steps_of(db, limit.timeouts[-1:]))
+        steps = job_times.steps_of(db, limit.timeouts + limit.greens) if step else []
+        return time_limits.narrowed_to_step(limit, step, steps)
+    if limit.diagnosis is Diagnosis.HANGS:
+        green_steps = job_times.steps_of(db, time_limits.step_sample(limit.greens))
+        timed_out_steps = job_times.steps_of(db, time_limits.step_sample(limit.timeouts))
+        return time_limits.with_hung_step(limit, green_steps, timed_out_steps)
+    return limit
+
+
+def _troubled_runners(db: sqlite3.Connection, selection: Selection, history: History) -> list[TroubledRunner]:
+    troubled = []
+    for labels, failures in runners.failures_by_runner(db, selection).items():
+        if runner_trouble.is_troubled(failures):
+            newest_first = runners.clean_end_times(db, labels, runner_trouble.maybe_clean(history, failures))
+            clean_end_times = deciding_clean_runs(runner_trouble.sighting_times(failures), newest_first)
+            troubled.append(TroubledRunner(labels, failures, clean_end_times))
+    return troubled

@@ -1,0 +1,16 @@
+"""The database and the server that a use case works on."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ci_history.github.server import Server
+
+SIMULATED_API_URL = "https://api.github.example"
+
+
+@dataclass(frozen=True)
+class Settings:
+    path: Path
+    server: Server = field(default_factory=Server)
+    server_is_named: bool = False
+    flags: str = ""  # A suggested command needs these options in order to reach the same database and server.

@@ -1,0 +1,77 @@
+"""A sync as cron runs it, or as a service that stays up."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from ci_history.app.feedback import SILENT, Feedback, storage_problem
+from ci_history.app.fetching import Outcome, SyncRequest, run_sync
+from ci_history.app.settings import Settings
+from ci_history.app.sync_options import SyncOptions
+from ci_history.clock import Clock
+from ci_history.errors import CihistError, Exit, UsageError
+from ci_history.github.budget import Limits
+from ci_history.store import database, servers
+from ci_history.store.lock import Busy
+from ci_history.words import count
+
+
+def sync_once(settings: Settings, options: SyncOptions, clock: Clock, feedback: Feedback = SILENT) -> Exit:
+    _refuse_nothing_to_sync(settings, options)
+    return _round(settings, options, clock, feedback).exit_code
+
+
+def sync_every(
+    settings: Settings, options: SyncOptions, interval_seconds: int, clock: Clock, feedback: Feedback = SILENT
+) -> Exit:
+    """A mistake in the set-up ends it at once. After the first round, only a KeyboardInterrupt does."""
+    _refuse_nothing_to_sync(settings, options)
+    with _readable_by_others(settings):
+        began = clock.monotonic()
+        if _round(settings, options, clock, feedback).token_refused:
+            return Exit.ERROR
+        while True:
+            clock.sleep(max(0, began + interval_seconds - clock.monotonic()))
+            began = clock.monotonic()
+            try:
+                _round(settings, options, clock, feedback)
+            except CihistError as problem:
+                feedback.complain(str(problem))
+            except (sqlite3.Error, OSError) as problem:
+                feedback.complain(storage_problem(problem))
+
+
+def _refuse_nothing_to_sync(settings: Settings, options: SyncOptions) -> None:
+    if not options.repos and not options.owners and not settings.path.exists():
+        raise UsageError(
+            f"nothing is followed in {settings.path} yet; name something with --repo OWNER/NAME or --org NAME"
+        )
+
+
+def _round(settings: Settings, options: SyncOptions, clock: Clock, feedback: Feedback) -> Outcome:
+    request = SyncRequest(options.repos, options.owners, options.since, options.depth)
+    limits = Limits(max_requests=options.max_requests, reserve=options.reserve, wait=options.wait)
+    try:
+        outcome = run_sync(settings, request, limits, clock, feedback)
+    except Busy as busy:
+        feedback.remark(f"Nothing done: {busy}.")
+        return Outcome(unfinished=True)
+    if outcome.exit_code == Exit.DONE and outcome.repositories:
+        synced = count(outcome.repositories, "repository", "repositories")
+        feedback.remark(f"Synced {synced} with {count(outcome.requests, 'request')}.")
+    elif outcome.exit_code == Exit.DONE:
+        feedback.complain("no repository is followed; name one with --repo OWNER/NAME.")
+    return outcome
+
+
+@contextmanager
+def _readable_by_others(settings: Settings) -> Iterator[None]:
+    """Keeps SQLite's -wal and -shm files in place, since a reader on a read-only mount cannot make them.
+
+    The last connection to close removes them, unless it is read-only, as this one is.
+    """
+    with database.open_database(settings.path, create=True) as db:
+        servers.refuse_another(db, settings.server)
+    with closing(database.connect(settings.path, "ro")) as holder:
+        servers.stored(holder)  # SQLite opens those files only at the first read.
+        yield
