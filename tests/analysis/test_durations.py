@@ -3,8 +3,8 @@
 import pytest
 
 from ci_history.times import DAY, HOUR, MINUTE
+from tests.builders import YESTERDAY, failed, passed, run, timed_out
 from tests.site import NOW
-from tests.stories import YESTERDAY, failed, passed, run, timed_out
 
 LAST_WEEK = NOW - 7 * DAY
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.stories import YESTERDAY, passed, replaced, run
+from tests.builders import YESTERDAY, passed, replaced, run
 
 ON_MAIN = {"event": "push", "branch": "main"}
 

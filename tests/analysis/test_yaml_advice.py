@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from ci_history.times import DAY, HOUR, MINUTE
+from tests.builders import YESTERDAY, dropped, passed, replaced, run, timed_out, waiting
 from tests.site import NOW
-from tests.stories import YESTERDAY, dropped, passed, replaced, run, timed_out, waiting
 
 START = NOW - 5 * DAY
 ON_MAIN = {"event": "push", "branch": "main"}

@@ -3,8 +3,8 @@
 import pytest
 
 from ci_history.times import DAY, HOUR
+from tests.builders import YESTERDAY, greens, replaced, run, timed_out
 from tests.site import NOW
-from tests.stories import YESTERDAY, greens, replaced, run, timed_out
 
 
 @pytest.mark.parametrize(

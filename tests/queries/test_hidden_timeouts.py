@@ -3,7 +3,7 @@
 import pytest
 
 from ci_history.times import HOUR
-from tests.stories import YESTERDAY, failed, passed, rerun, run, timed_out
+from tests.builders import YESTERDAY, failed, passed, rerun, run, timed_out
 
 
 def timeouts(site, *runs):

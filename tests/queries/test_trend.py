@@ -4,8 +4,8 @@ import re
 from datetime import datetime
 
 from ci_history.times import DAY, HOUR
+from tests.builders import passed, run, timed_out
 from tests.site import NOW, REPO
-from tests.stories import passed, run, timed_out
 
 
 def day_of_runs(days_ago, timeouts, total):

@@ -3,8 +3,8 @@
 import pytest
 
 from ci_history.times import DAY, HOUR, MINUTE
+from tests.builders import YESTERDAY, greens, passed, run, waiting
 from tests.site import NOW, refusal
-from tests.stories import YESTERDAY, greens, passed, run, waiting
 
 RUNS = ("--depth", "runs")
 NAMES = ("acme/api", "acme/blog", "acme/cli")

@@ -3,8 +3,8 @@
 import pytest
 
 from ci_history.times import DAY, HOUR, MINUTE, iso
+from tests.builders import YESTERDAY, greens, rerun, run, timed_out
 from tests.site import NOW
-from tests.stories import YESTERDAY, greens, rerun, run, timed_out
 
 
 def backdate_last_run(site, page):
