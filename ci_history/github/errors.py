@@ -31,5 +31,9 @@ class InconsistentResponse(RequestFailed):
     """GitHub contradicts itself, as it does for a moment after a change. It is spoken of only if that lasts."""
 
 
+class InstallationQuotaSpent(Unfinished):
+    """One installation of an App has no quota left. Other owners' repositories can still be fetched."""
+
+
 class Outage(Unfinished):
     """Nothing works, so trying other requests is a waste."""

@@ -32,6 +32,8 @@ class Repository:
     swept_at: int | None
     lost_before: int | None
     error: str | None
+    archived: bool = False
+    finished_at: int | None = None  # From then on it gains no runs, so its history is never stale.
 
     @property
     def owner(self) -> str:

@@ -37,6 +37,7 @@ class Server(SQLModel, table=True):
     quota_limit: int | None
     quota_remaining: int | None
     quota_reset_at: int | None
+    wait_until: int | None  # GitHub's Retry-After asked for no request before then.
 
 
 class Owner(SQLModel, table=True):
@@ -65,6 +66,8 @@ class Repository(SQLModel, table=True):
     url: str
     default_branch: str | None
     private: bool | None
+    archived: bool = _default("0")
+    finished_at: int | None  # It was archived, deleted or moved away, and all that could be read had been by then.
     following: str = _default("no")
     used_token: bool = _default("0")
     checks_forbidden: bool = _default("0")

@@ -15,6 +15,9 @@ _PLAIN_SUBJECTS = {"the repository": "repository", "the workflows": "workflows",
 def upgrade() -> None:
     op.rename_table("wishes", "requested_repos")
     op.add_column("repositories", sa.Column("private", sa.Boolean()))
+    op.add_column("repositories", sa.Column("archived", sa.Boolean(), nullable=False, server_default="0"))
+    op.add_column("repositories", sa.Column("finished_at", sa.Integer()))
+    op.add_column("server", sa.Column("wait_until", sa.Integer()))
     op.add_column("jobs", sa.Column("node_id", sa.String()))
     _extend_runs()
     _rebuild_attempts()
