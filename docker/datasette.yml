@@ -29,6 +29,7 @@ databases:
       failed_fetches: *private
       step_names: *private
       steps: *private
+      window_pages: *private
       windows: *private
       requested_repos: *private
       workflows: *private

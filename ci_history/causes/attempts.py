@@ -27,7 +27,7 @@ class Judgement:
 def judge_attempt(conclusion: str | None, siblings: Siblings) -> Judgement:
     if conclusion not in STOPPED:
         return Judgement(NO_CAUSE)
-    missing = _missing_evidence(siblings)
+    missing = missing_evidence(siblings)
     read_next = next((job.id for job in missing if job.annotations is Evidence.PENDING), None)
     verdicts = [siblings.verdict(job) for job in siblings.in_order]
     if timeout := next((verdict for verdict in verdicts if verdict.cause in TIMEOUTS), None):
@@ -41,7 +41,7 @@ def judge_attempt(conclusion: str | None, siblings: Siblings) -> Judgement:
     return Judgement(UNKNOWN if conclusion == "cancelled" or UNKNOWN in verdicts else NO_CAUSE)
 
 
-def _missing_evidence(siblings: Siblings) -> list[StoppedJob]:
+def missing_evidence(siblings: Siblings) -> list[StoppedJob]:
     """The unread jobs that could change the attempt's cause, in order of ending."""
     missing = []
     only_a_timeout_matters = False

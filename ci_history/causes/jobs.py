@@ -11,7 +11,7 @@ INFERENCE_SECONDS = 60
 TOGETHER_SECONDS = 30
 
 _CANCEL_WHOLE_RUNS = (Cause.CONCURRENCY, Cause.MANUAL)
-_CANCEL_MANY_JOBS = (*_CANCEL_WHOLE_RUNS, Cause.FAIL_FAST)
+CANCEL_MANY_JOBS = (*_CANCEL_WHOLE_RUNS, Cause.FAIL_FAST)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,7 @@ class Siblings:
     def __init__(self, jobs: Collection[StoppedJob]) -> None:
         self.in_order = sorted(jobs, key=lambda job: (job.ended_at, job.id))
         cancelled = [job for job in self.in_order if job.conclusion == "cancelled"]
-        self._with_many = [job for job in cancelled if job.said.cause in _CANCEL_MANY_JOBS]
+        self._with_many = [job for job in cancelled if job.said.cause in CANCEL_MANY_JOBS]
         self._with_the_run = [job for job in self._with_many if job.said.cause in _CANCEL_WHOLE_RUNS]
         self._unread = [job for job in cancelled if job.annotations is not Evidence.READ]
 

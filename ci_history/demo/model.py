@@ -52,6 +52,7 @@ class Run:
     sha: str = field(default_factory=lambda: f"{new_id():x}"[::-1].ljust(40, "0"))
     fork: str | None = None  # This is the fork's owner.
     title: str = "A change"
+    number: int = 1
     id: int = field(default_factory=new_id)
 
     @property

@@ -47,6 +47,7 @@ def run(repo: Repository, simulated: Run, number: int, now: int) -> Json:
         "head_sha": simulated.sha,
         "check_suite_id": simulated.id,
         "check_suite_node_id": node_id("CS", simulated.id),
+        "run_number": simulated.number,
         "run_attempt": number,
         "status": "completed" if ended else attempt.status_until_then,
         "conclusion": attempt.conclusion if ended else None,

@@ -56,6 +56,7 @@ class _Run(_Identified):
     workflow_id: Integer
     event: Text
     created_at: Time
+    run_number: Integer | None = None
     name: Text | None = None
     path: Text | None = None
     referenced_workflows: list[_CalledWorkflow] | None = None
@@ -174,6 +175,7 @@ def parse_run(json: object) -> values.Run:
     called = run.referenced_workflows or ()
     return values.Run(
         id=run.id,
+        number=run.run_number,
         repo_id=repo_id,
         workflow=_workflow(run.workflow_id, run.name, run.path),
         workflow_path=run.path or "",

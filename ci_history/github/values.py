@@ -42,6 +42,7 @@ class Run:
     """A run, with the state of one of its attempts."""
 
     id: int
+    number: int | None
     repo_id: int | None
     workflow: Workflow  # It has the run's name, which need not be the workflow's.
     workflow_path: str  # This one may start with a repository and end with a ref.

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Collection, Sequence
 
 from ci_history.github.values import Annotation
-from ci_history.store import tables
+from ci_history.store import tables, verdicts
 from ci_history.store.backlog import PendingFetch
 from ci_history.store.upsert import upsert
 
@@ -35,6 +35,15 @@ def mark_gone(db: sqlite3.Connection, job_id: int) -> None:
     db.execute("UPDATE jobs SET annotations = 'gone' WHERE id = ? AND annotations = 'pending'", (job_id,))
 
 
+def reopen_gone(db: sqlite3.Connection, repo_id: int) -> None:
+    """What answered 404 turns out to have been hidden from the token, so it is to be asked for again."""
+    in_repo = "annotations = 'gone' AND run_id IN (SELECT id FROM runs WHERE repo_id = ?)"
+    attempts = db.execute(f"SELECT DISTINCT run_id, attempt FROM jobs WHERE {in_repo}", (repo_id,)).fetchall()
+    db.execute(f"UPDATE jobs SET annotations = 'pending' WHERE {in_repo}", (repo_id,))
+    for run_id, number in attempts:
+        verdicts.classify_attempt(db, run_id, number)
+
+
 def set_recheck(db: sqlite3.Connection, job_id: int, recheck_at: int | None) -> None:
     db.execute("UPDATE jobs SET recheck_at = ? WHERE id = ?", (recheck_at, job_id))
 
@@ -43,7 +52,7 @@ def uncounted_suite(db: sqlite3.Connection, pending: PendingFetch) -> int | None
     """The attempt's check suite, unless its jobs' annotations have been counted."""
     query = """
         SELECT max(check_suite_id) FROM attempts JOIN runs ON runs.id = run_id
-        WHERE run_id = ? AND number = ? AND NOT annotations_counted
+        WHERE run_id = ? AND attempts.number = ? AND NOT annotations_counted
     """
     suite_id: int | None = db.execute(query, (pending.run_id, pending.attempt)).fetchone()[0]
     return suite_id

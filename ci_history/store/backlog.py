@@ -92,6 +92,19 @@ def stops_outside_listing(db: sqlite3.Connection, run_id: int) -> list[int]:
     return [stopped_at for (stopped_at,) in db.execute(query, (run_id,))]
 
 
+def doubtful_gone_job(db: sqlite3.Connection, repo_id: int) -> JobRef | None:
+    """GitHub deletes the oldest first, so annotations that are gone, with none read since, may only be hidden."""
+    query = f"""
+        {_JOB_REF} WHERE run_id = (
+            SELECT run_id FROM attempts WHERE repo_id = ? AND EXISTS (
+                SELECT 1 FROM jobs WHERE jobs.run_id = attempts.run_id AND annotations != 'pending'
+            ) ORDER BY started_at DESC LIMIT 1
+        ) AND annotations = 'gone'
+    """
+    row = db.execute(query, (repo_id,)).fetchone()
+    return JobRef(*row) if row else None
+
+
 def jobs_to_recheck(db: sqlite3.Connection, repo_id: int, now: int) -> list[JobRef]:
     query = f"{_JOB_REF} CROSS JOIN runs ON runs.id = run_id WHERE recheck_at <= ? AND repo_id = ?"
     return [JobRef(*row) for row in db.execute(query, (now, repo_id))]

@@ -11,6 +11,8 @@ class Subject(StrEnum):
     """What a fetch is about. The values are stored."""
 
     REPOSITORY = "repository"
+    ACCESS = "access"  # Nothing of the repository can be read.
+    ANNOTATIONS = "annotations"  # The token may read none of them.
     WORKFLOWS = "workflows"
     NEWEST_RUNS = "newest_runs"
     WINDOW = "window"
@@ -35,6 +37,8 @@ class FetchKey:
                 return f"run {self.id} attempt {self.attempt}"
             case Subject.RUN | Subject.JOB:
                 return f"{self.subject} {self.id}"
+            case Subject.ACCESS:
+                return "the repository"
             case _:
                 return f"the {self.subject.replace('_', ' ')}"
 
@@ -45,28 +49,32 @@ class FailedFetch:
     failures: int
     retry_at: int
     message: str
+    stage: int = 0  # Only a sync that goes this deep would ask for it.
+    first_failed_at: int | None = None
+    told_at: int | None = None
 
 
 def load(db: sqlite3.Connection, repo_id: int) -> dict[FetchKey, FailedFetch]:
     query = """
-        SELECT subject, subject_id, attempt, failures, retry_at, message FROM failed_fetches
-        WHERE repo_id = ? ORDER BY subject, subject_id, attempt
+        SELECT subject, subject_id, attempt, failures, retry_at, message, stage, first_failed_at, told_at
+        FROM failed_fetches WHERE repo_id = ? ORDER BY subject, subject_id, attempt
     """
     loaded = {}
-    for subject, subject_id, attempt, failures, retry_at, message in db.execute(query, (repo_id,)):
+    for subject, subject_id, attempt, *state in db.execute(query, (repo_id,)):
         key = FetchKey(Subject(subject), subject_id, attempt)
-        loaded[key] = FailedFetch(key, failures, retry_at, message)
+        loaded[key] = FailedFetch(key, *state)
     return loaded
 
 
 def save(db: sqlite3.Connection, repo_id: int, failed: FailedFetch) -> None:
-    key = failed.key
     db.execute(
         """
-        REPLACE INTO failed_fetches (repo_id, subject, subject_id, attempt, failures, retry_at, message)
-        VALUES (?, ?, ?, ?, ?, ?, ?)
+        REPLACE INTO failed_fetches
+            (repo_id, subject, subject_id, attempt, failures, retry_at, message, stage, first_failed_at, told_at)
+        VALUES
+            (:repo_id, :subject, :id, :attempt, :failures, :retry_at, :message, :stage, :first_failed_at, :told_at)
         """,
-        (repo_id, key.subject, key.id, key.attempt, failed.failures, failed.retry_at, failed.message),
+        vars(failed) | vars(failed.key) | {"repo_id": repo_id},
     )
 
 

@@ -20,18 +20,26 @@ class JobList:
     run_attempts: int
     started_at: int
     ended_at: int
+    conclusion: str
     page: int
     per_page: int
+    counted: int  # It is the highest total_count in this pass over the list.
+    short: int | None  # The pass before was in doubt, and lacked this many jobs.
 
 
 def pending_lists(db: sqlite3.Connection, run_id: int) -> dict[int, JobList]:
     """Returns the lists by the number of their attempt."""
     query = """
-        SELECT run_id, number, workflow_id, runs.attempts, started_at, updated_at, jobs_page, jobs_per_page
+        SELECT run_id, attempts.number, runs.workflow_id, runs.attempts, started_at, updated_at, conclusion,
+            jobs_page, jobs_per_page, jobs_counted, jobs_short
         FROM attempts JOIN runs ON runs.id = run_id
         WHERE run_id = ? AND conclusion IS NOT NULL AND jobs = 'pending' AND missing IS NOT NULL
     """
     return {row[1]: JobList(*row) for row in db.execute(query, (run_id,))}
+
+
+def stored_ids(db: sqlite3.Connection, run_id: int, attempt: int) -> set[int]:
+    return {job_id for (job_id,) in db.execute("SELECT id FROM jobs WHERE run_id = ? AND attempt = ?", (run_id, attempt))}
 
 
 def save_jobs(db: sqlite3.Connection, job_list: JobList, jobs: Sequence[Job]) -> None:
@@ -60,8 +68,12 @@ def save_jobs(db: sqlite3.Connection, job_list: JobList, jobs: Sequence[Job]) ->
 
 def set_progress(db: sqlite3.Connection, job_list: JobList, state: Evidence) -> None:
     db.execute(
-        "UPDATE attempts SET jobs = ?, jobs_page = ?, jobs_per_page = ? WHERE run_id = ? AND number = ?",
-        (state, job_list.page, job_list.per_page, job_list.run_id, job_list.attempt),
+        """
+        UPDATE attempts SET jobs = :state, jobs_page = :page, jobs_per_page = :per_page, jobs_counted = :counted,
+            jobs_short = :short
+        WHERE run_id = :run_id AND number = :attempt
+        """,
+        vars(job_list) | {"state": state},
     )
     verdicts.classify_attempt(db, job_list.run_id, job_list.attempt)
 

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, fields
 from enum import StrEnum
 
 from ci_history.github import values
-from ci_history.store import etags
 
 # A repository whose name GitHub has given to another is kept as owner/name~id.
 DISPLACED = "~"
@@ -34,6 +33,9 @@ class Repository:
     error: str | None
     archived: bool = False
     finished_at: int | None = None  # From then on it gains no runs, so its history is never stale.
+    missing: bool = False
+    backfill_from: int | None = None
+    backfill_to: int | None = None
 
     @property
     def owner(self) -> str:
@@ -70,9 +72,10 @@ def save(db: sqlite3.Connection, described: values.Repository, now: int, asked_a
     db.execute("REPLACE INTO former_names SELECT name, id FROM repositories WHERE id = :id AND name != :name", row)
     db.execute(
         """
-        INSERT INTO repositories (id, name, url, default_branch, private, described_at)
-        VALUES (:id, :name, :url, :default_branch, :private, :now)
-        ON CONFLICT (id) DO UPDATE SET name = :name, url = :url, default_branch = :default_branch, private = :private
+        INSERT INTO repositories (id, name, url, default_branch, private, archived, described_at)
+        VALUES (:id, :name, :url, :default_branch, :private, :archived, :now)
+        ON CONFLICT (id) DO UPDATE SET name = :name, url = :url, default_branch = :default_branch, private = :private,
+            archived = :archived, finished_at = CASE WHEN archived = :archived THEN finished_at END
         """,
         row,
     )
@@ -93,14 +96,10 @@ def allow_checks(db: sqlite3.Connection, repo_id: int) -> None:
 def delete_history(db: sqlite3.Connection, repo_id: int) -> None:
     """Keeps the repository's own row, so that following its owner does not bring it back."""
     db.execute("DELETE FROM runs WHERE repo_id = ?", (repo_id,))
-    for table in ("workflows", "windows", "etags", "failed_fetches"):
+    for table in ("workflows", "windows", "window_pages", "etags", "failed_fetches"):
         db.execute(f"DELETE FROM {table} WHERE repo_id = ?", (repo_id,))
     db.execute("DELETE FROM step_names WHERE id NOT IN (SELECT name_id FROM steps)")
-    cleared = dict.fromkeys(("synced_at", "swept_at", "lost_before", "error"))
+    cleared = dict.fromkeys(("synced_at", "swept_at", "lost_before", "error", "finished_at", "backfill_from", "backfill_to"))
     update(db, repo_id, used_token=False, checks_forbidden=False, **cleared)
 
 
-def unfollow(db: sqlite3.Connection, repo: Repository) -> None:
-    """For a repository that its owner no longer shows. The owner's list is read afresh, in case it comes back."""
-    update(db, repo.id, following=Following.NO)
-    etags.drop_under(db, f"owner/{repo.owner.lower()}")

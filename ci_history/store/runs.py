@@ -2,11 +2,11 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 from ci_history.github.values import Run
-from ci_history.store import etags, tables, verdicts, workflows
+from ci_history.store import etags, successions, tables, verdicts, workflows
 from ci_history.store.upsert import upsert
 from ci_history.times import sql_time
 
@@ -19,7 +19,7 @@ def save_runs(db: sqlite3.Connection, repo_id: int, runs: Iterable[Run], now: in
         if _save_attempt(db, repo_id, run, latest, now):
             verdicts.classify_attempt(db, run.id, run.attempt)
             arrivals += [run.started_at] if run.attempt == 1 else [run.started_at, run.created_at]
-    verdicts.notice_arrivals(db, repo_id, arrivals)
+    successions.notice_arrivals(db, repo_id, arrivals)
     return bool(arrivals)
 
 
@@ -29,10 +29,14 @@ def etag_key(run_id: int) -> str:
 
 
 def mark_checked(db: sqlite3.Connection, run_id: int, now: int) -> None:
-    db.execute(
-        "UPDATE attempts SET checked_at = max(checked_at, ?) WHERE run_id = ? AND checked_at IS NOT NULL",
-        (now, run_id),
-    )
+    db.execute("UPDATE attempts SET checked_at = ? WHERE run_id = ? AND checked_at IS NOT NULL", (now, run_id))
+
+
+def mark_unchanged(db: sqlite3.Connection, repo_id: int, run_ids: Sequence[int], now: int) -> None:
+    """An unchanged page shows that its unfinished runs are still so."""
+    query = "SELECT run_id FROM attempts WHERE repo_id = ? AND checked_at IS NOT NULL"
+    for run_id in {run_id for (run_id,) in db.execute(query, (repo_id,))}.intersection(run_ids):
+        mark_checked(db, run_id, now)
 
 
 def mark_gone(db: sqlite3.Connection, run_id: int, number: int | None = None) -> None:
@@ -52,6 +56,26 @@ def count_created(db: sqlite3.Connection, repo_id: int, first: int, last: int | 
     query = "SELECT count(*) FROM runs WHERE repo_id = ? AND datetime(created_at, 'unixepoch') BETWEEN ? AND ?"
     span = sql_time(first), "9999-12-31" if last is None else sql_time(last)
     return int(db.execute(query, (repo_id, *span)).fetchone()[0])
+
+
+def count_unknown(db: sqlite3.Connection, run_ids: Sequence[int]) -> int:
+    query = "SELECT count(*) FROM json_each(?) WHERE value NOT IN (SELECT id FROM runs)"
+    return int(db.execute(query, (json.dumps(run_ids),)).fetchone()[0])
+
+
+def creation_times(db: sqlite3.Connection, repo_id: int, since: int) -> list[int]:
+    query = "SELECT created_at FROM runs WHERE repo_id = ? AND datetime(created_at, 'unixepoch') >= ? ORDER BY 1"
+    return [created_at for (created_at,) in db.execute(query, (repo_id, sql_time(since)))]
+
+
+def numbers_skip_at(db: sqlite3.Connection, repo_id: int, moment: int) -> bool:
+    """Whether some workflow's run numbers show that it had runs, before its first since then, which are not stored."""
+    query = """
+        SELECT 1 FROM runs WHERE repo_id = :repo_id GROUP BY workflow_id
+        HAVING min(CASE WHEN created_at >= :moment THEN number END)
+            > 1 + max(CASE WHEN created_at < :moment THEN number ELSE 0 END)
+    """
+    return bool(db.execute(query, {"repo_id": repo_id, "moment": moment}).fetchone())
 
 
 def _latest_attempt(db: sqlite3.Connection, run_id: int) -> int:
@@ -74,12 +98,12 @@ def _save_run(db: sqlite3.Connection, repo_id: int, run: Run) -> int:
     for number in range(max(1, latest), run.attempt):
         db.execute(
             """
-            INSERT INTO attempts (run_id, number, repo_id, created_at, status, started_at)
-            VALUES (?, ?, ?, ?, 'not_fetched', ?)
+            INSERT INTO attempts (run_id, number, repo_id, created_at, workflow_id, branch, status, started_at)
+            VALUES (?, ?, ?, ?, ?, ?, 'not_fetched', ?)
             ON CONFLICT (run_id, number) DO UPDATE
             SET status = 'not_fetched', watched_from = NULL, checked_at = NULL WHERE conclusion IS NULL
             """,
-            (run.id, number, repo_id, run.created_at, run.created_at if number == 1 else None),
+            (run.id, number, repo_id, run.created_at, run.workflow.id, run.branch, run.created_at if number == 1 else None),
         )
         verdicts.classify_attempt(db, run.id, number)
     return run.attempt
@@ -109,10 +133,10 @@ def _save_details(db: sqlite3.Connection, run: Run) -> None:
     called = json.dumps([asdict(file) for file in run.called_workflows]) if run.called_workflows else None
     db.execute(
         """
-        UPDATE runs SET check_suite_node_id = ?, workflow_path = ?, called_workflows = ?, pull_request = ?
+        UPDATE runs SET check_suite_node_id = ?, workflow_path = ?, called_workflows = ?, pull_request = ?, number = ?
         WHERE id = ?
         """,
-        (run.check_suite_node_id, run.workflow_path, called, run.pull_request, run.id),
+        (run.check_suite_node_id, run.workflow_path, called, run.pull_request, run.number, run.id),
     )
 
 
@@ -140,6 +164,8 @@ def _save_attempt(db: sqlite3.Connection, repo_id: int, run: Run, latest: int, n
         "number": run.attempt,
         "repo_id": repo_id,
         "created_at": created_at,
+        "workflow_id": run.workflow.id,
+        "branch": run.branch,
         "status": run.status,
         "conclusion": run.conclusion,
         "started_at": run.started_at,
@@ -147,6 +173,8 @@ def _save_attempt(db: sqlite3.Connection, repo_id: int, run: Run, latest: int, n
         "triggering_actor": run.triggering_actor,
         "jobs": "pending",
         "jobs_page": 1,
+        "jobs_counted": 0,
+        "jobs_short": None,
         "watched_from": None if finished else watched_from or now,
         "checked_at": None if finished else now,
     }

@@ -75,6 +75,9 @@ class Repository(SQLModel, table=True):
     synced_at: int | None  # Its newest runs were last listed then.
     swept_at: int | None
     lost_before: int | None  # GitHub may have deleted earlier runs before they were listed.
+    backfill_from: int | None  # This span is being listed late, and is then to be judged for lost_before.
+    backfill_to: int | None
+    missing: bool = _default("0")  # GitHub answers 404 for it.
     error: str | None
 
 
@@ -100,6 +103,25 @@ class Window(SQLModel, table=True):
     total_count: int
     missing_runs: int
     seen_at: int | None
+    per_page: int = _default("100")
+    repeats: int = _default("0")
+    overcounted: bool = _default("0")
+    grew_at: int | None
+
+
+class WindowPage(SQLModel, table=True):
+    """What a page of a window held when it was last read, so that a 304 can be counted too."""
+
+    __tablename__ = "window_pages"
+    window_id: int = Field(primary_key=True)
+    number: int = Field(primary_key=True)
+    repo_id: int = _part_of("repositories")
+    etag: str | None
+    has_next: bool
+    total_count: int | None
+    run_ids: str  # This is a JSON array.
+    invalid_rows: int
+    oldest_at: int | None
 
 
 class ETag(SQLModel, table=True):
@@ -122,6 +144,9 @@ class FailedFetch(SQLModel, table=True):
     failures: int
     retry_at: int
     message: str
+    stage: int = _default("0")
+    first_failed_at: int | None
+    told_at: int | None
 
 
 class Workflow(SQLModel, table=True):
@@ -161,12 +186,15 @@ class Run(SQLModel, table=True):
     workflow_path: str | None  # The run's own may name another repository, and a ref.
     called_workflows: str | None  # This is GitHub's referenced_workflows, as JSON.
     pull_request: int | None
+    number: int | None  # GitHub counts each workflow's runs from 1.
 
 
 class Attempt(SQLModel, table=True):
     __tablename__ = "attempts"
     __table_args__ = (
         Index("attempts_by_start", "repo_id", "started_at"),
+        Index("attempts_by_workflow", "workflow_id", "started_at"),
+        Index("attempts_by_branch", "branch", "started_at"),
         _partial_index("attempts_missing_evidence", "repo_id", "missing", "created_at", where="missing IS NOT NULL"),
         _partial_index("attempts_by_stop", "repo_id", "stopped_at", where="stopped_at IS NOT NULL"),
         _partial_index("attempts_unfinished", "repo_id", "checked_at", where="checked_at IS NOT NULL"),
@@ -174,8 +202,10 @@ class Attempt(SQLModel, table=True):
     )
     run_id: int = _part_of("runs", primary_key=True)
     number: int = Field(primary_key=True)
-    repo_id: int  # This and created_at repeat the run's, for the indexes.
+    repo_id: int  # This and the next three repeat the run's, for the indexes.
     created_at: int
+    workflow_id: int | None
+    branch: str | None
     status: str  # It is GitHub's, or else not_fetched or gone.
     conclusion: str | None
     started_at: int | None
@@ -186,6 +216,8 @@ class Attempt(SQLModel, table=True):
     jobs: str = _default("pending")
     jobs_page: int = _default("1")
     jobs_per_page: int = _default("100")
+    jobs_counted: int = _default("0")  # It is the highest total_count in this pass over the job list.
+    jobs_short: int | None  # The pass before was in doubt, and lacked this many jobs.
     annotations_counted: bool = _default("0")
     watched_from: int | None  # This and checked_at are set only while the attempt is unfinished.
     checked_at: int | None

@@ -1,5 +1,6 @@
 """Applies the rules of `causes` to stored evidence. Whatever changes the evidence calls this before it commits."""
 
+from ci_history.store import successions
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,8 +13,6 @@ from ci_history.causes.messages import most_telling
 from ci_history.causes.missing import find_missing
 from ci_history.causes.successors import Arrival
 from ci_history.causes.vocabulary import NO_CAUSE, STOPPED, Basis, Cause, Evidence, unread
-
-_ARRIVALS = "SELECT run_id, workflow_id, branch, fork, started_at FROM attempts JOIN runs ON runs.id = run_id"
 
 
 class _Job(NamedTuple):
@@ -73,24 +72,12 @@ def classify_attempt(db: sqlite3.Connection, run_id: int, number: int) -> None:
         },
     )
     if stopped_at is not None:
-        _link(db, run_id, number)
+        successions.link(db, run_id, number)
 
 
 def classify_everything(db: sqlite3.Connection) -> None:
     for run_id, number in db.execute("SELECT run_id, number FROM attempts").fetchall():
         classify_attempt(db, run_id, number)
-
-
-def notice_arrivals(db: sqlite3.Connection, repo_id: int, start_times: Iterable[int]) -> None:
-    """A newly known attempt may be what replaced one that is stored, or a rival to what seemed to."""
-    query = "SELECT run_id, number FROM attempts WHERE repo_id = ? AND stopped_at BETWEEN ? AND ?"
-    victims = {
-        victim
-        for start in set(start_times)
-        for victim in db.execute(query, (repo_id, start - successors.SECONDS_AFTER, start + successors.SECONDS_BEFORE))
-    }
-    for run_id, number in victims:
-        _link(db, run_id, number)
 
 
 def stopped_jobs(db: sqlite3.Connection, run_id: int, number: int) -> Siblings:
@@ -146,20 +133,3 @@ def _classify_jobs(db: sqlite3.Connection, jobs: list[_Job], siblings: Siblings)
             )
 
 
-def _link(db: sqlite3.Connection, run_id: int, number: int) -> None:
-    """Derives the part of a verdict that depends on other runs."""
-    key = run_id, number
-    repo_id, stopped_at, basis = db.execute(
-        "SELECT repo_id, stopped_at, basis FROM attempts WHERE run_id = ? AND number = ?", key
-    ).fetchone()
-    victim = Arrival(*db.execute(f"{_ARRIVALS} WHERE run_id = ? AND number = ?", key).fetchone())
-    span = stopped_at - successors.SECONDS_BEFORE, stopped_at + successors.SECONDS_AFTER
-    nearby = f"{_ARRIVALS} WHERE attempts.repo_id = ? AND started_at BETWEEN ? AND ?"
-    arrivals = [Arrival(*row) for row in db.execute(nearby, (repo_id, *span))]
-    if basis != Basis.ANNOTATION:
-        basis = Basis.INFERRED if successors.was_replaced_while_pending(victim, stopped_at, arrivals) else None
-    successor = basis and successors.find_successor(victim, stopped_at, arrivals)
-    db.execute(
-        "UPDATE attempts SET cause = ?, basis = ?, replaced_by = ? WHERE run_id = ? AND number = ?",
-        (Cause.CONCURRENCY if basis else Cause.UNKNOWN, basis, successor, *key),
-    )

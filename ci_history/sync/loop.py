@@ -8,20 +8,22 @@ from dataclasses import dataclass, field, replace
 
 from ci_history.errors import CihistError, Exit, Paused
 from ci_history.github.client import Client
-from ci_history.github.errors import Outage, TokenRefused
+from ci_history.github.errors import InstallationQuotaSpent, Outage, TokenRefused
 from ci_history.store import follows, repositories, servers
 from ci_history.store.connection import transaction
-from ci_history.store.repositories import DISPLACED, Following
-from ci_history.sync import owners, targets
+from ci_history.store.repositories import Following
+from ci_history.sync import endings, owners, targets
 from ci_history.sync.depth import LAST_STAGE, Stage
 from ci_history.sync.repo_session import NameTaken, RepoSession
-from ci_history.sync.repo_sync import RepoSync
+from ci_history.sync.repo_sync import FAILURES_TO_GIVE_UP, RepoSync
+from ci_history.sync.retry_queue import RetryQueue
 from ci_history.sync.source import RepositoryMissing
 from ci_history.sync.targets import SyncRequest, Target
 from ci_history.times import MINUTE
 
 POLL_AGAIN_SECONDS = 5 * MINUTE
 RESERVE_PAST_CAUSES = 0.5
+POLLS_SHARE = 0.5  # Polls may use this share of the requests that are left before causes get a turn.
 MOST_COMPLAINTS = 5  # This is for one repository, and `status` has the rest.
 
 _STOPS_EVERYTHING = (Paused, Outage, TokenRefused)
@@ -65,15 +67,17 @@ class _Sync:
         self._targets: deque[Target] = deque()
         self._repo_syncs: dict[int, RepoSync] = {}
         self._opened: set[int] = set()
+        self._set_aside: list[RepoSync] = []  # An error ended their share of this sync.
+        self._at_rest = 0
 
     def run(self) -> Outcome:
         targets.remember(self._db, self._request, self._client.now())
         try:
             self._discover()
-            self._targets.extend(targets.repositories_in(self._db, self._request))
+            self._targets.extend(filter(self._is_due, targets.repositories_in(self._db, self._request)))
             while not self._round():
                 for repo_sync in list(self._repo_syncs.values()):
-                    with self._isolated(Target(repo_sync.session.name)):
+                    with self._isolated(self._target_of(repo_sync)):
                         repo_sync.poll()
         except Paused as pause:
             self._outcome.pause, self._outcome.unfinished = str(pause), True
@@ -83,7 +87,7 @@ class _Sync:
             self._outcome.note(problem)
             self._outcome.token_refused = isinstance(problem, TokenRefused)
             for target in targets.repositories_in(self._db, self._request):
-                if repo := repositories.find(self._db, target.name):
+                if (repo := repositories.find(self._db, target.name)) and not repo.finished_at:
                     repositories.update(self._db, repo.id, error=str(problem))
         else:
             self._conclude(whole=True)
@@ -95,21 +99,58 @@ class _Sync:
                 owners.discover(self._db, self._client, owner)
             except _STOPS_EVERYTHING:
                 raise
+            except InstallationQuotaSpent as spent:
+                self._outcome.pause, self._outcome.unfinished = str(spent), True
             except CihistError as problem:
                 self._outcome.note(problem, owner.name)
                 follows.save_owner(self._db, replace(owner, error=str(problem)))
 
+    def _is_due(self, target: Target) -> bool:
+        repo, now = repositories.find(self._db, target.name), self._client.now()
+        if repo is None or target.is_named:
+            return True
+        if RetryQueue(self._db, repo.id).is_backing_off(endings.ACCESS, now):
+            self._outcome.unfinished |= not repo.finished_at
+        elif self._request.since or not endings.is_at_rest(self._db, repo, self._last_stage, now):
+            return True
+        self._at_rest += 1
+        return False
+
     def _round(self) -> bool:
         """Returns False if it broke off to look for new runs."""
-        while self._targets:
-            self._open(self._targets.popleft())
-        until = self._client.budget.clock.monotonic() + POLL_AGAIN_SECONDS
-        if not self._take_turns(Stage.CAUSES, until):
-            return False
+        while True:
+            self._open_some()
+            until = self._client.budget.clock.monotonic() + POLL_AGAIN_SECONDS
+            if not self._take_turns(Stage.CAUSES, until):
+                return False
+            if not self._targets:
+                break
         for repo_sync in self._repo_syncs.values():
             repo_sync.retries.release_due(self._client.now())
+        if not self._go_down_the_stages(until):
+            return False
+        if failing := [repo_sync for repo_sync in self._repo_syncs.values() if repo_sync.keeps_failing]:
+            for repo_sync in failing:
+                repo_sync.patience = FAILURES_TO_GIVE_UP
+            return self._go_down_the_stages(until)
+        return True
+
+    def _open_some(self) -> None:
+        """Polling many repositories must not use up a small budget, or no cause would ever be read."""
+        budget, first_charged = self._client.budget, self._client.budget.charged
+        while self._targets:
+            self._open(self._targets.popleft())
+            spent = budget.charged - first_charged
+            if spent >= POLLS_SHARE * (spent + budget.requests_left()):
+                return
+
+    def _go_down_the_stages(self, until: float) -> bool:
         stages = [stage for stage in Stage if Stage.CAUSES <= stage <= max(Stage.CAUSES, self._last_stage)]
         return all(self._take_turns(stage, until) for stage in stages) and not self._targets
+
+    def _target_of(self, repo_sync: RepoSync) -> Target:
+        name = repo_sync.session.name
+        return Target(name, is_named=name.lower() in map(str.lower, self._request.repos))
 
     def _take_turns(self, stage: Stage, until: float) -> bool:
         budget = self._client.budget
@@ -119,7 +160,7 @@ class _Sync:
         while queue and budget.clock.monotonic() < until:
             repo_sync = queue.popleft()
             self._progress(repo_sync.session.name, stage, budget.charged)
-            with self._isolated(Target(repo_sync.session.name)):
+            with self._isolated(self._target_of(repo_sync)):
                 if repo_sync.step(stage):
                     queue.append(repo_sync)
         budget.reserve = budget.limits.reserve
@@ -157,31 +198,40 @@ class _Sync:
             self._opened.discard(old.id)
             self._targets.append(replace(target, follow=target.follow or old.is_followed))
             self._targets.extend([Target(old.name)] if old.is_followed else [])
+        except InstallationQuotaSpent as spent:
+            self._outcome.pause, self._outcome.unfinished = str(spent), True
+            self._end_share(target)
         except CihistError as problem:
+            self._end_share(target)
+            self._note_refusal(target, problem)
+
+    def _end_share(self, target: Target) -> None:
+        repo = repositories.find(self._db, target.name)
+        if repo and repo.id in self._repo_syncs:
+            self._set_aside.append(self._repo_syncs.pop(repo.id))
+
+    def _note_refusal(self, target: Target, problem: CihistError) -> None:
+        repo = repositories.find(self._db, target.name)
+        if isinstance(problem, RepositoryMissing):
+            follows.drop_requested_repo(self._db, target.name)
+        if repo is None or endings.note_refusal(self._db, repo, problem, self._client.now()) or target.is_named:
             self._outcome.note(problem, target.name)
-            missing = isinstance(problem, RepositoryMissing)
-            if missing:
-                follows.drop_requested_repo(self._db, target.name)
-            if repo := repositories.find(self._db, target.name):
-                self._repo_syncs.pop(repo.id, None)
-                repositories.update(self._db, repo.id, error=str(problem))
-                if missing and (repo.following == Following.BY_OWNER or DISPLACED in repo.name):
-                    repositories.unfollow(self._db, repo)
+        elif not repositories.get(self._db, repo.id).finished_at:
+            self._outcome.unfinished = True
 
     def _conclude(self, *, whole: bool) -> None:
         outcome, budget = self._outcome, self._client.budget
-        outcome.repositories, outcome.requests = len(self._repo_syncs), budget.charged
+        outcome.repositories, outcome.requests = len(self._repo_syncs) + self._at_rest, budget.charged
         with transaction(self._db):
             for repo_sync in self._repo_syncs.values():
-                name, retries = repo_sync.session.name, repo_sync.retries
-                if whole:
-                    retries.drop_outdated()
-                complaints = [f"{complaint}; it will be tried again" for complaint in retries.complaints]
-                if len(complaints) > MOST_COMPLAINTS:
-                    complaints[MOST_COMPLAINTS:] = [f"{len(complaints) - MOST_COMPLAINTS} more: see `cihist status`"]
-                complaints += [str(repo_sync.forbidden)] if repo_sync.forbidden else []
-                outcome.problems += [f"{name}: {complaint}" for complaint in complaints]
-                outcome.unfinished |= bool(retries.failed or repo_sync.forbidden)
-                repo_sync.session.update(error=complaints[-1] if complaints else None)
+                is_done = repo_sync.conclude(whole=whole)
+                outcome.unfinished |= not is_done
+                if is_done and self._request.follow:
+                    endings.finish_if_over(self._db, repo_sync.session.stored(), self._client.now())
             if budget.quota:
                 servers.save_quota(self._db, budget.quota)
+        for repo_sync in (*self._repo_syncs.values(), *self._set_aside):
+            complaints = repo_sync.complaints[:MOST_COMPLAINTS]
+            if unsaid := len(repo_sync.complaints) - len(complaints):
+                complaints.append(f"{unsaid} more: see `cihist status`")
+            outcome.problems += [f"{repo_sync.session.name}: {complaint}" for complaint in complaints]

@@ -33,7 +33,7 @@ def fetch_evidence(session: RepoSession, run_id: int) -> None:
         while pending := reading_order.pending_cause(db, run_id):
             session.run(task_for(db, repo_id, pending))
         while job := reading_order.next_job_apart(db, run_id):
-            session.run(ReadAnnotations(repo_id, [job]))
+            session.run(ReadAnnotations(repo_id, job, [job]))
     except ChecksForbidden:
         session.update(checks_forbidden=True)
         raise

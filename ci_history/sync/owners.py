@@ -21,7 +21,7 @@ MAX_REPOSITORY_PAGES = 500
 
 
 def discover(db: sqlite3.Connection, client: Client, owner: Owner) -> None:
-    """Follows its new repositories, and stops following those that were archived."""
+    """Follows its new repositories, and notes which are archived."""
     refuse_lost_token(client, used_token=owner.used_token)
     for where in _lists_to_try(client, owner):
         with suppress(NotFound):
@@ -78,8 +78,9 @@ def _sync_list(db: sqlite3.Connection, client: Client, owner: Owner, where: Repo
 def _save_page(db: sqlite3.Connection, page: Page[Repository], etag_prefix: str, now: int) -> None:
     for described in page.rows:
         repo = repositories.save(db, described, now)
-        if repo.following in (Following.NO, Following.BY_OWNER):
-            repositories.update(db, repo.id, following=Following.NO if described.archived else Following.BY_OWNER)
+        # One that was archived before any sync reached it is left out.
+        if repo.following == Following.NO and (repo.synced_at or not repo.archived):
+            repositories.update(db, repo.id, following=Following.BY_OWNER)
     # A full last page does not change when the next repository starts a new one.
     could_hide_more = len(page.rows) == PAGE_SIZE and not page.has_next
     etags.save(db, f"{etag_prefix}/{page.number}", None, None if page.invalid_rows or could_hide_more else page.etag)

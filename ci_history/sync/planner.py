@@ -17,7 +17,7 @@ from ci_history.store.window import Window
 from ci_history.sync import reading_order, window_plan
 from ci_history.sync.depth import STAGE_OF, Stage
 from ci_history.sync.task import Task
-from ci_history.sync.tasks.annotations import CountAnnotations, ReadAnnotations, RecheckAnnotations
+from ci_history.sync.tasks.annotations import CountAnnotations, ReadAnnotations, RecheckAnnotations, RetryGoneAnnotations
 from ci_history.sync.tasks.job_lists import FetchJobList
 from ci_history.sync.tasks.listing import ListWindow, window_key
 from ci_history.sync.tasks.repository import ListWorkflows
@@ -25,7 +25,6 @@ from ci_history.sync.tasks.runs import FetchEarlierAttempt, RefreshRun
 from ci_history.sync.window_set import WindowSet
 from ci_history.times import DAY, WEEK
 
-JOBS_A_COMMIT = 8  # A kill can cost this many requests.
 WORTH_COUNTING = 3  # With fewer jobs, asking which of them have annotations saves nothing.
 
 _ANNOTATIONS = (
@@ -41,6 +40,7 @@ class Planned:
 
     key: FetchKey
     build: Callable[[], Task[Any]]
+    stage: Stage = Stage.NEW_RUNS
     can_wait: bool = False  # An idle poll may leave it for the next.
 
 
@@ -51,14 +51,14 @@ def task_for(db: sqlite3.Connection, repo_id: int, pending: PendingFetch) -> Tas
         case MissingEvidence.STOPPED_JOBS | MissingEvidence.GREEN_JOBS:
             return FetchJobList(db, repo_id, pending)
         case MissingEvidence.TELLING_ANNOTATIONS:
-            return ReadAnnotations(repo_id, [reading_order.telling_job(db, pending)])
+            return ReadAnnotations(repo_id, pending, *reading_order.telling_jobs(db, pending))
         case MissingEvidence.OTHER_ANNOTATIONS:
-            return ReadAnnotations(repo_id, backlog.unread_jobs(db, pending, stopped=True)[:JOBS_A_COMMIT])
+            return ReadAnnotations(repo_id, pending, backlog.unread_jobs(db, pending, stopped=True))
         case MissingEvidence.GREEN_ANNOTATIONS:
             unread = backlog.unread_jobs(db, pending, stopped=False)
             if len(unread) >= WORTH_COUNTING and (suite_id := annotations.uncounted_suite(db, pending)):
                 return CountAnnotations(pending, suite_id, unread)
-            return ReadAnnotations(repo_id, unread[:JOBS_A_COMMIT])
+            return ReadAnnotations(repo_id, pending, unread)
 
 
 class Planner:
@@ -73,12 +73,13 @@ class Planner:
         self._follow_ups: dict[FetchKey, Planned] = {}
         self._sweep: dict[FetchKey, Planned] | None = None
         self._workflows_are_listed = False
+        self._follow_up_was_last = False
 
     @property
     def has_swept(self) -> bool:
         return self._sweep == {}
 
-    def plan_poll(self, now: int, swept_at: int | None) -> None:
+    def plan_poll(self, now: int, swept_at: int | None, *, token_may_be_new: bool) -> None:
         """Chooses what to look at again, once the newest runs are listed. A sync sweeps only once."""
         windows = list(self._windows.by_id.values())
         if self._sweep is None:
@@ -86,21 +87,23 @@ class Planner:
             self._sweep = {planned.key: planned for planned in chosen}
         follow_ups = list(self._unfinished_runs(windows, now))
         if self._last_stage >= Stage.CAUSES:
-            for job in backlog.jobs_to_recheck(self._db, self._repo_id, now):
-                follow_ups.append(Planned(FetchKey(Subject.JOB, job.id), partial(RecheckAnnotations, self._db, job)))
+            follow_ups += self._second_readings(now, token_may_be_new)
         self._follow_ups = {planned.key: planned for planned in follow_ups}
 
     def candidates(self, stage: Stage) -> Generator[Planned, None, None]:
         """Yields what is left to do down to that stage, the most useful first."""
         if not self._workflows_are_listed and workflows.need_looking_up(self._db, self._repo_id):
             yield Planned(ListWorkflows.key, partial(ListWorkflows, self._db, self._repo_id))
-        yield from self._follow_ups.values()
+        # Follow-ups take turns with the backlog, or they could use up a small budget at every poll.
+        if not self._follow_up_was_last:
+            yield from self._follow_ups.values()
         yield from self._listing_and_evidence(min(stage, self._last_stage))
+        yield from self._follow_ups.values()
         yield from (self._sweep or {}).values()
 
     def cross_off(self, key: FetchKey, *, succeeded: bool) -> None:
         self._workflows_are_listed |= succeeded and key == ListWorkflows.key
-        self._follow_ups.pop(key, None)
+        self._follow_up_was_last = self._follow_ups.pop(key, None) is not None
         if self._sweep:
             self._sweep.pop(key, None)
 
@@ -109,7 +112,7 @@ class Planner:
         unlisted = [
             window
             for window in self._windows.unlisted()
-            if window.missing_runs or window_plan.frontier(window) > self._horizon
+            if window.missing_runs or window.repeats or window_plan.frontier(window) > self._horizon
         ]
         with ExitStack() as cursors:
             queues = [
@@ -121,7 +124,7 @@ class Planner:
                 while unlisted and window_plan.frontier(unlisted[0]) - 1 > pending.created_at:
                     yield self._list_window(unlisted.pop(0))
                 key = FetchKey(Subject.ATTEMPT, pending.run_id, pending.attempt)
-                yield Planned(key, partial(task_for, self._db, self._repo_id, pending))
+                yield Planned(key, partial(task_for, self._db, self._repo_id, pending), STAGE_OF[pending.missing])
         yield from map(self._list_window, unlisted)
 
     def _unfinished_runs(self, windows: list[Window], now: int) -> Iterator[Planned]:
@@ -141,6 +144,13 @@ class Planner:
                     continue
             refresh = partial(RefreshRun, self._db, self._repo_id, run.id)
             yield Planned(FetchKey(Subject.RUN, run.id), refresh, can_wait=now - run.checked_at <= DAY)
+
+    def _second_readings(self, now: int, token_may_be_new: bool) -> Iterator[Planned]:
+        for job in backlog.jobs_to_recheck(self._db, self._repo_id, now):
+            yield Planned(FetchKey(Subject.JOB, job.id), partial(RecheckAnnotations, self._db, job), Stage.CAUSES)
+        if token_may_be_new and (gone := backlog.doubtful_gone_job(self._db, self._repo_id)):
+            retry = partial(RetryGoneAnnotations, self._repo_id, gone)
+            yield Planned(FetchKey(Subject.JOB, gone.id), retry, Stage.CAUSES)
 
     def _list_window(self, window: Window) -> Planned:
         return Planned(window_key(window), partial(ListWindow, self._db, self._windows, window.id))

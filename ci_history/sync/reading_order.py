@@ -2,16 +2,21 @@
 
 import sqlite3
 
-from ci_history.causes.attempts import judge_attempt
+from ci_history.causes.attempts import missing_evidence
+from ci_history.causes.jobs import CANCEL_MANY_JOBS
+from ci_history.causes.vocabulary import TIMEOUTS, Cause
 from ci_history.store import backlog, verdicts
 from ci_history.store.backlog import JobRef, PendingFetch
 from ci_history.sync.depth import STAGE_OF, Stage
 
 
-def telling_job(db: sqlite3.Connection, pending: PendingFetch) -> JobRef:
-    """Returns the first unread job that could change the attempt's cause."""
-    wanted = judge_attempt(pending.conclusion, verdicts.stopped_jobs(db, pending.run_id, pending.attempt)).read_next
-    return next(job for job in backlog.unread_jobs(db, pending, stopped=True) if job.id == wanted)
+def telling_jobs(db: sqlite3.Connection, pending: PendingFetch) -> tuple[list[JobRef], set[Cause | None]]:
+    """Returns the unread jobs that could change the attempt's cause, and the causes that would spare none of them."""
+    siblings = verdicts.stopped_jobs(db, pending.run_id, pending.attempt)
+    unread = {job.id: job for job in backlog.unread_jobs(db, pending, stopped=True)}
+    wanted = [unread[job.id] for job in missing_evidence(siblings) if job.id in unread]
+    told_already = {job.said.cause for job in siblings.in_order} - {*TIMEOUTS, *CANCEL_MANY_JOBS}
+    return wanted, {None, *told_already}
 
 
 def pending_cause(db: sqlite3.Connection, run_id: int) -> PendingFetch | None:

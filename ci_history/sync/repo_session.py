@@ -1,5 +1,6 @@
 """Runs tasks for one repository: it fetches, then saves, and keeps the repository's own row true."""
 
+from ci_history.sync.tasks.annotations import MOST_404S
 import sqlite3
 from typing import Self, TypeVar
 
@@ -38,6 +39,9 @@ class RepoSession:
         self.requests_charged = 0
         self.saw_changes = False
         self._source = RepoSource(client, repo.id, repo.name, etags.load(db, _etag_key(repo.id)))
+        if repo.checks_forbidden:
+            # The first 404 is then in doubt.
+            self._source.annotation_404s = MOST_404S - 1
 
     @classmethod
     def open(cls, db: sqlite3.Connection, client: Client, name: str) -> Self:

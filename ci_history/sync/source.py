@@ -25,6 +25,11 @@ class RepositoryMissing(CihistError):
         super().__init__(f"not found on {client.server.api_url}. Check the name and, {remedy}")
 
 
+class RunsHidden(CihistError):
+    def __init__(self, refusal: NotFound) -> None:
+        super().__init__(f"its runs cannot be read ({refusal}). Check that the token has Actions: read")
+
+
 class AnotherRepository(CihistError):
     """The name leads to a repository with another id."""
 
@@ -45,6 +50,7 @@ class RepoSource:
         self.name = name
         self.unsaved_description: Fetched[Repository] | None = None
         self.workflows_with_many_jobs: set[int] = set()  # All attempts of their runs do not fit on a page.
+        self.annotation_404s = 0  # So many jobs' annotations in a row have answered 404.
         self._etag = etag
 
     def verify(self) -> None:

@@ -1,5 +1,6 @@
 """Which repositories a sync is for, and from when."""
 
+from ci_history.sync import endings
 import sqlite3
 from dataclasses import dataclass
 
@@ -34,6 +35,7 @@ class Target:
     name: str
     since: Moment | None = None  # None means as far back as before.
     follow: bool = False
+    is_named: bool = False  # The user named it to this sync, so it is tried whatever happened before.
 
 
 def remember(db: sqlite3.Connection, request: SyncRequest, now: int) -> None:
@@ -53,7 +55,7 @@ def owners_in(db: sqlite3.Connection, request: SyncRequest) -> list[Owner]:
 
 def repositories_in(db: sqlite3.Connection, request: SyncRequest) -> list[Target]:
     """The longest neglected go first, so that a small budget still gets round. Those that failed go last."""
-    targets = [Target(name, request.since or DEFAULT_SINCE, request.follow) for name in request.repos]
+    targets = [Target(name, request.since or DEFAULT_SINCE, request.follow, is_named=True) for name in request.repos]
     if request.is_for_everything:
         targets += [
             Target(name, request.since or Moment(since), True) for name, since in follows.requested_repos(db).items()
@@ -62,7 +64,9 @@ def repositories_in(db: sqlite3.Connection, request: SyncRequest) -> list[Target
     stored = {repo.name.lower(): repo for repo in repositories.everything(db)}
     for repo in stored.values():
         owner = owners.get(repo.owner.lower())
-        if repo.is_followed and (owner or request.is_for_everything):
+        # Whose it was is not stored, so any owner's sync reads one that has moved away to its end.
+        has_moved = bool(owners) and not owner and endings.has_left_its_owner(db, repo)
+        if repo.is_followed and (owner or has_moved or request.is_for_everything):
             as_its_owner = Moment(owner.since) if owner and repo.following == Following.BY_OWNER else None
             targets.append(Target(repo.name, request.since or as_its_owner))
 

@@ -1,4 +1,4 @@
-"""Keeps more of what GitHub will delete, and gives failed fetches a typed key."""
+"""Keeps more of what GitHub will delete, and more of how far a sync has got."""
 
 import re
 from datetime import datetime
@@ -14,22 +14,61 @@ _PLAIN_SUBJECTS = {"the repository": "repository", "the workflows": "workflows",
 
 def upgrade() -> None:
     op.rename_table("wishes", "requested_repos")
-    op.add_column("repositories", sa.Column("private", sa.Boolean()))
-    op.add_column("repositories", sa.Column("archived", sa.Boolean(), nullable=False, server_default="0"))
-    op.add_column("repositories", sa.Column("finished_at", sa.Integer()))
+    _extend_repositories()
+    _extend_windows()
     op.add_column("server", sa.Column("wait_until", sa.Integer()))
     op.add_column("jobs", sa.Column("node_id", sa.String()))
     _extend_runs()
     _rebuild_attempts()
     _key_failed_fetches()
     # An unchanged page would never be read again, and so its rows would never gain the new columns.
-    op.execute("DELETE FROM etags WHERE key LIKE 'window/%' OR key LIKE 'repository/%'")
+    op.execute("DELETE FROM etags WHERE key LIKE 'window/%' OR key LIKE 'repository/%' OR key LIKE 'owner/%'")
+
+
+def _flag(name: str) -> sa.Column[bool]:
+    return sa.Column(name, sa.Boolean(), nullable=False, server_default="0")
+
+
+def _counter(name: str, default: int = 0) -> sa.Column[int]:
+    return sa.Column(name, sa.Integer(), nullable=False, server_default=str(default))
+
+
+def _extend_repositories() -> None:
+    op.add_column("repositories", sa.Column("private", sa.Boolean()))
+    for name in ("archived", "missing"):
+        op.add_column("repositories", _flag(name))
+    for name in ("finished_at", "backfill_from", "backfill_to"):
+        op.add_column("repositories", sa.Column(name, sa.Integer()))
+
+
+def _extend_windows() -> None:
+    """The first format trusted one pass. With no `grew_at`, each of its windows is listed again."""
+    op.add_column("windows", _counter("per_page", 100))
+    op.add_column("windows", _counter("repeats"))
+    op.add_column("windows", _flag("overcounted"))
+    op.add_column("windows", sa.Column("grew_at", sa.Integer()))
+    op.execute("UPDATE windows SET next_page = 1")
+    op.create_table(
+        "window_pages",
+        sa.Column("window_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("repo_id", sa.Integer(), nullable=False),
+        sa.Column("etag", sa.String()),
+        sa.Column("has_next", sa.Boolean(), nullable=False),
+        sa.Column("total_count", sa.Integer()),
+        sa.Column("run_ids", sa.String(), nullable=False),
+        sa.Column("invalid_rows", sa.Integer(), nullable=False),
+        sa.Column("oldest_at", sa.Integer()),
+        sa.ForeignKeyConstraint(["repo_id"], ["repositories.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("window_id", "number"),
+    )
 
 
 def _extend_runs() -> None:
     for name in ("check_suite_node_id", "workflow_path", "called_workflows"):
         op.add_column("runs", sa.Column(name, sa.String()))
-    op.add_column("runs", sa.Column("pull_request", sa.Integer()))
+    for name in ("pull_request", "number"):
+        op.add_column("runs", sa.Column(name, sa.Integer()))
     op.create_index("runs_by_commit", "runs", ["repo_id", "head_sha"])
 
 
@@ -46,6 +85,13 @@ def _rebuild_attempts() -> None:
         attempts.drop_column("next_job_id")
         attempts.add_column(sa.Column("triggering_actor", sa.String()))
         attempts.add_column(sa.Column("missing", sa.String()))
+        attempts.add_column(sa.Column("workflow_id", sa.Integer()))
+        attempts.add_column(sa.Column("branch", sa.String()))
+        attempts.add_column(_counter("jobs_counted"))
+        attempts.add_column(sa.Column("jobs_short", sa.Integer()))
+    op.execute("UPDATE attempts SET (workflow_id, branch) = (SELECT workflow_id, branch FROM runs WHERE id = run_id)")
+    op.create_index("attempts_by_workflow", "attempts", ["workflow_id", "started_at"])
+    op.create_index("attempts_by_branch", "attempts", ["branch", "started_at"])
     op.create_index(
         "attempts_missing_evidence",
         "attempts",
@@ -64,6 +110,9 @@ def _key_failed_fetches() -> None:
         sa.Column("failures", sa.Integer(), nullable=False),
         sa.Column("retry_at", sa.Integer(), nullable=False),
         sa.Column("message", sa.String(), nullable=False),
+        _counter("stage"),
+        sa.Column("first_failed_at", sa.Integer()),
+        sa.Column("told_at", sa.Integer()),
         sa.ForeignKeyConstraint(["repo_id"], ["repositories.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("repo_id", "subject", "subject_id", "attempt"),
     )

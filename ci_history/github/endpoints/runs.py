@@ -8,13 +8,13 @@ from ci_history.times import iso
 
 
 def list_runs(
-    client: Client, repo: str, first: int, last: int | None, page: int, known: ETag | None = None
+    client: Client, repo: str, first: int, last: int | None, page: int, per_page: int, known: ETag | None = None
 ) -> Page[Run]:
     """Lists the runs created from `first` to `last`, both included, newest first."""
     params: Params = {
         "created": f">={iso(first)}" if last is None else f"{iso(first)}..{iso(last)}",
         "exclude_pull_requests": "true",  # They change with every push, and would void the ETag.
-        "per_page": PAGE_SIZE,
+        "per_page": per_page,
         "page": page,
     }
     return to_page(client.get(f"/repos/{repo}/actions/runs", params, known), page, payloads.parse_run, "workflow_runs")

@@ -1,13 +1,14 @@
 """Fetches jobs' annotations, at a request a job."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from ci_history.causes.messages import most_telling
+from ci_history.causes.messages import most_telling, read_message
+from ci_history.causes.vocabulary import Cause
 from ci_history.errors import CihistError
-from ci_history.github.endpoints.jobs import list_annotation_counts, list_annotations
+from ci_history.github.endpoints.jobs import get_run_id_of_job, list_annotation_counts, list_annotations
 from ci_history.github.errors import Forbidden, NeedsSingleSignOn, RequestFailed
 from ci_history.github.pages import Page, each_page
 from ci_history.github.values import Annotation, AnnotationCount, ETag
@@ -21,14 +22,23 @@ from ci_history.times import MINUTE
 MAX_ANNOTATION_PAGES = 20  # Actions keeps 50 annotations a job.
 MAX_CHECK_RUN_PAGES = 10
 LAG_SECONDS = 5 * MINUTE
+JOBS_A_COMMIT = 8  # A kill can cost this many requests.
+TURNS_AN_ATTEMPT = 4  # Each turn ends by classifying all the attempt's jobs, so a huge one gets longer turns.
+MOST_404S = 5
 
 
 class ChecksForbidden(Forbidden):
-    def __init__(self) -> None:
+    def __init__(self, refusal: object) -> None:
         super().__init__(
-            "the token may not read annotations, so causes stay unread. No fine-grained personal token can on a"
-            " private repository: use a classic token with the repo scope, or a GitHub App with Checks: read"
+            f"the token may not read annotations, so causes stay unread ({refusal}). No fine-grained personal token"
+            " can on a private repository: use a classic token with the repo scope, or a GitHub App with"
+            " Checks: read"
         )
+
+
+class ChecksHidden(ChecksForbidden):
+    def __init__(self) -> None:
+        super().__init__("they answer 404, though their jobs exist")
 
 
 @dataclass(frozen=True)
@@ -38,34 +48,70 @@ class _JobAnnotations:
     annotations: list[Annotation]
 
 
-class ReadAnnotations(Task[list[_JobAnnotations]]):
+@dataclass(frozen=True)
+class _Batch:
+    jobs: list[_JobAnnotations]
+    is_last: bool
+
+
+class ReadAnnotations(Task[_Batch]):
     """Reads some jobs of one attempt. What was paid for is saved even if a later request fails."""
 
-    def __init__(self, repo_id: int, jobs: Sequence[JobRef]) -> None:
-        self.key = FetchKey(Subject.ATTEMPT, jobs[0].run_id, jobs[0].attempt)
+    def __init__(
+        self, repo_id: int, pending: PendingFetch | JobRef, jobs: Sequence[JobRef], go_on_after: Collection[Cause | None] = (None, *Cause)
+    ) -> None:
+        """It stops after a job whose cause is not in `go_on_after`, since that may spare it the others."""
+        self.key = FetchKey(Subject.ATTEMPT, pending.run_id, pending.attempt)
         self._repo_id = repo_id
-        self._jobs = jobs
+        self._jobs = jobs[: max(JOBS_A_COMMIT, len(jobs) // TURNS_AN_ATTEMPT)]
+        self._go_on_after = go_on_after
 
-    def fetch(self, source: RepoSource) -> Iterator[list[_JobAnnotations]]:
-        batch = []
+    def fetch(self, source: RepoSource) -> Iterator[_Batch]:
+        batch: list[_JobAnnotations] = []
         try:
             for job in self._jobs:
+                if len(batch) == JOBS_A_COMMIT:
+                    yield _Batch(batch, is_last=False)
+                    batch = []
                 batch.append(_fetch_annotations(source, job))
+                if _cause_told(batch[-1]) not in self._go_on_after:
+                    break
         except CihistError:
-            if batch:
-                yield batch
+            yield _Batch(batch, is_last=True)
             raise
-        yield batch
+        yield _Batch(batch, is_last=True)
 
-    def save(self, db: sqlite3.Connection, result: list[_JobAnnotations], now: int) -> Saved:
-        for read in result:
+    def save(self, db: sqlite3.Connection, result: _Batch, now: int) -> Saved:
+        for read in result.jobs:
             job, page = read.job, read.first_page
             _store(db, read)
             if page and now - (job.completed_at or 0) < LAG_SECONDS and _lacks_a_message(read):
                 annotations.set_recheck(db, job.id, now + LAG_SECONDS)
                 etags.save(db, _etag_key(job), self._repo_id, None if page.has_next else page.etag)
-        verdicts.classify_attempt(db, self.key.id, self.key.attempt)
-        repositories.allow_checks(db, self._repo_id)
+        if any(read.first_page for read in result.jobs):
+            repositories.allow_checks(db, self._repo_id)
+        # After a kill before the last batch, the attempt is still in the backlog, and its next turn classifies it.
+        if result.is_last:
+            verdicts.classify_attempt(db, self.key.id, self.key.attempt)
+        return Saved()
+
+
+class RetryGoneAnnotations(Task[_JobAnnotations]):
+    """A missing permission can answer 404 too. If this job can be read after all, the others may be."""
+
+    def __init__(self, repo_id: int, job: JobRef) -> None:
+        self.key = FetchKey(Subject.JOB, job.id)
+        self._repo_id = repo_id
+        self._job = job
+
+    def fetch(self, source: RepoSource) -> Iterator[_JobAnnotations]:
+        yield _fetch_annotations(source, self._job)
+
+    def save(self, db: sqlite3.Connection, result: _JobAnnotations, now: int) -> Saved:
+        if result.first_page:
+            _store(db, result)
+            verdicts.classify_attempt(db, self._job.run_id, self._job.attempt)
+            annotations.reopen_gone(db, self._repo_id)
         return Saved()
 
 
@@ -121,8 +167,12 @@ def _fetch_annotations(source: RepoSource, job: JobRef, known: ETag | None = Non
         pages = source.unless_gone(lambda: list(each_page(get_page, MAX_ANNOTATION_PAGES, "annotations")))
     except NeedsSingleSignOn:
         raise
-    except Forbidden:
-        raise ChecksForbidden from None
+    except Forbidden as refusal:
+        raise ChecksForbidden(refusal) from None
+    source.annotation_404s = 0 if pages else source.annotation_404s + 1
+    # GitHub deletes a job together with its annotations, so if the job is there, they are hidden.
+    if source.annotation_404s == MOST_404S and _job_exists(source, job):
+        raise ChecksHidden
     if pages is None:
         return _JobAnnotations(job, None, [])
     return _JobAnnotations(job, pages[0], [annotation for page in pages for annotation in page.every_row()])
@@ -135,11 +185,24 @@ def _store(db: sqlite3.Connection, read: _JobAnnotations) -> None:
         annotations.replace(db, read.job.id, read.annotations)
 
 
+def _job_exists(source: RepoSource, job: JobRef) -> bool:
+    return source.unless_gone(lambda: get_run_id_of_job(source.client, source.name, job.id)) is not None
+
+
+def _errors(read: _JobAnnotations) -> list[str]:
+    return [note.message for note in read.annotations if note.level in ("failure", None) and note.message]
+
+
+def _cause_told(read: _JobAnnotations) -> Cause | None:
+    message = most_telling(_errors(read))
+    said = read_message(message) if message else None
+    return said.cause if said else None
+
+
 def _lacks_a_message(read: _JobAnnotations) -> bool:
-    errors = [note.message for note in read.annotations if note.level == "failure" and note.message]
     if read.job.conclusion == "failure":
-        return not errors
-    return read.job.conclusion in ("cancelled", "timed_out") and most_telling(errors) is None
+        return not _errors(read)
+    return read.job.conclusion in ("cancelled", "timed_out") and _cause_told(read) is None
 
 
 def _etag_key(job: JobRef) -> str:

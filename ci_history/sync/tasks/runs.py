@@ -1,5 +1,6 @@
 """Fetches single runs and attempts."""
 
+from ci_history.store.window import Window
 import sqlite3
 from collections.abc import Iterator
 
@@ -74,7 +75,7 @@ class FetchNamedRun(Task[Run]):
         run_id = self.run_id or source.unless_gone(lambda: get_run_id_of_job(client, source.name, self.key.id))
         fetched = source.unless_gone(lambda: get_run(client, source.name, run_id)) if run_id else None
         if fetched is None or fetched.value is None:
-            raise CihistError(f"GitHub has no {self.key}; by default it deletes them after 90 days")
+            raise CihistError(f"GitHub has no {self.key}; it may have been deleted, by default after 90 days")
         yield fetched.value
 
     def save(self, db: sqlite3.Connection, result: Run, now: int) -> Saved:
@@ -91,7 +92,7 @@ class ListPossibleSuccessors(Task[list[Run]]):
         self._repo_id = repo_id
 
     def fetch(self, source: RepoSource) -> Iterator[list[Run]]:
-        yield fetch_runs(source, self._first, self._last, 1).rows
+        yield fetch_runs(source, Window(self._first, self._first, self._last)).rows
 
     def save(self, db: sqlite3.Connection, result: list[Run], now: int) -> Saved:
         return Saved(changed_runs=runs.save_runs(db, self._repo_id, result, now))
