@@ -62,6 +62,6 @@ def _muted_subjects(history: History, kind: Kind, mutes: Sequence[Mute]) -> set[
     """Gives them in lower case. None stands for every subject."""
     subjects = {mute.subject and mute.subject.lower() for mute in mutes if mute.kind is kind}
     for workflow in history.workflows.values():
-        if subjects & {workflow.name.lower(), workflow.path.lower(), workflow.file_name.lower()}:
+        if subjects & {spelling.lower() for spelling in workflow.spellings}:
             subjects.add(workflow.label.lower())
     return subjects

@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 from ci_history.analysis.advice import Advice
 from ci_history.analysis.kinds import Kind
 from ci_history.causes.vocabulary import Cause
+from ci_history.queries.coverage import Coverage
 from ci_history.queries.totals import Totals
-from ci_history.words import ago
+from ci_history.words import ago, count
+
+_MOST_DECIMALS = 6
 
 
 @dataclass(frozen=True)
@@ -30,41 +33,73 @@ class Checked:
 def check(totals: Totals, advice: Advice | None, thresholds: Thresholds, now: int) -> Checked:
     """Judges one repository. `advice` is needed only where the thresholds name kinds of finding."""
     checked = Checked()
-    synced_at = totals.coverage[0].repo.synced_at if totals.coverage else None
-    if thresholds.age_seconds is not None and now - (synced_at or 0) > thresholds.age_seconds:
+    [coverage] = totals.coverage
+    synced_at = coverage.repo.synced_at
+    is_too_old = thresholds.age_seconds is not None and now - (synced_at or 0) > thresholds.age_seconds
+    if is_too_old and not coverage.is_finished:
         checked.alarms.append(f"last synced {ago(synced_at, now)}" if synced_at else "never synced")
-    if synced_at is not None and totals.is_listed:
+    if (thresholds.kinds or thresholds.has_rate) and (gap := _gap(coverage, totals, now)):
+        checked.doubts.append(gap)
+    if not coverage.missing:
         cancelled = totals.causes[Cause.CONCURRENCY].attempts
         _check_rate(checked, totals, thresholds.timeout_rate, totals.timeouts, "timed out")
         _check_rate(checked, totals, thresholds.concurrency_rate, cancelled, "were cancelled by concurrency")
-    elif thresholds.kinds or thresholds.has_rate:
-        checked.doubts.append("the period is not wholly listed")
     if advice and synced_at:
         _check_findings(checked, totals, advice, thresholds.kinds)
     return checked
 
 
+def _gap(coverage: Coverage, totals: Totals, now: int) -> str | None:
+    """Says why too little of the period is fetched for silence to mean that all is well."""
+    synced_at = coverage.repo.synced_at
+    if synced_at is None:
+        return "no sync has reached it"
+    if coverage.is_mostly_after_sync(coverage.period):
+        return f"the last sync was {ago(synced_at, now)}, so most of the period is not fetched"
+    if coverage.missing:
+        return "the period is not wholly listed"
+    if not totals.attempts and (coverage.lost_before or 0) >= coverage.period.until:
+        return "GitHub may have deleted the runs of this period before they were fetched"
+    return None
+
+
 def _check_rate(checked: Checked, totals: Totals, limit: float | None, hits: int, what: str) -> None:
-    unknown = totals.unread.total() + totals.unfetched.total()
-    attempts = totals.attempts + totals.unfetched.total()
+    """An attempt that is unread, or a run that could not be listed, may have gone either way."""
+    uncounted = totals.unfetched.total() + totals.coverage[0].missing_runs
+    unknown, attempts = totals.unread.total() + uncounted, totals.attempts + uncounted
     if limit is None or not attempts:
         return
     lowest_share, highest_share = hits / attempts, (hits + unknown) / attempts
     if lowest_share > limit:
         checked.alarms.append(
-            f"{'at least ' if unknown else ''}{hits:,} of {attempts:,} attempts {what} ({lowest_share:.1%}),"
-            f" over the limit of {limit * 100:g}%"
+            f"{'at least ' if unknown else ''}{hits:,} of {attempts:,} attempts {what}"
+            f" ({_percent_over(lowest_share, limit)}), over the limit of {limit * 100:g}%"
         )
     elif highest_share > limit:
-        checked.doubts.append(f"{lowest_share:.1%} to {highest_share:.1%} of attempts {what}: {unknown:,} are unread")
+        checked.doubts.append(
+            f"{lowest_share:.1%} to {highest_share:.1%} of attempts {what}: {unknown:,} are unread or not listed"
+        )
+
+
+def _percent_over(share: float, limit: float) -> str:
+    """Adds decimals until the share no longer rounds to the limit, or below it."""
+    decimals = 1
+    while decimals < _MOST_DECIMALS and round(share * 100, decimals) <= round(limit * 100, _MOST_DECIMALS):
+        decimals += 1
+    return f"{share:.{decimals}%}"
 
 
 def _check_findings(checked: Checked, totals: Totals, advice: Advice, kinds: frozenset[Kind]) -> None:
     for finding in advice.findings:
         if finding.active and finding.key.kind in kinds:
             checked.alarms.append(f"{finding.key.kind}: {finding.wording.title}. {finding.url}")
+    [coverage] = totals.coverage
+    if coverage.is_finished:  # No sync will bring what it lacks.
+        return
     for unjudged in advice.unjudged:
         if unjudged.awaits_sync and kinds.intersection(unjudged.kinds):
             checked.doubts.append(unjudged.reason)
-    if totals.is_listed and totals.awaits_sync:
+    if coverage.missing_runs:
+        checked.doubts.append(f"{count(coverage.missing_runs, 'run')} could not be listed, so a finding may be missing")
+    elif totals.is_listed and totals.awaits_sync:
         checked.doubts.append("some attempts are unread, so a finding may be missing")

@@ -27,7 +27,8 @@ class History:
         that the period or the filters leave out.
         """
         self.repo = coverage.repo
-        self.as_of = min(until, self.repo.synced_at or until)
+        # A finished repository is known to have been quiet since its last sync, so its findings run out.
+        self.as_of = until if coverage.is_finished else min(until, self.repo.synced_at or until)
         self.workflows = workflows
         self.attempts = attempts
         self._outside_successors = outside_successors

@@ -27,3 +27,5 @@ class RuleInput:
     runs_since_waiters: dict[int, WorkflowRuns]
     # This is how long the jobs of a pull request's attempt ran on after a newer commit had arrived.
     outdated_seconds: Counter[Attempt]
+    # These are keyed by workflow id, in order of starting. They include the twins that a filter leaves out.
+    possible_twins: dict[int, list[Attempt]]

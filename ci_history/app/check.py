@@ -10,6 +10,7 @@ from ci_history.app.reading import current_time, snapshot
 from ci_history.app.rule_inputs import read_rule_inputs
 from ci_history.app.scope import Scope
 from ci_history.app.settings import Settings
+from ci_history.app.slips import Slip, find_slips
 from ci_history.clock import Clock
 from ci_history.errors import Exit, UsageError
 from ci_history.queries import repos
@@ -26,13 +27,18 @@ class CheckRequest:
 
 @dataclass(frozen=True)
 class CheckResult:
-    by_repo: dict[str, Checked]
+    by_name: dict[str, Checked]  # A name is a repository's, or an owner's whose repositories are not listed yet.
+    slips: list[Slip]
 
     @property
     def exit_code(self) -> Exit:
-        if any(checked.alarms for checked in self.by_repo.values()):
+        """An alarm among the values that do match outranks a slip in another value of the same filter."""
+        has_alarm = any(checked.alarms for checked in self.by_name.values())
+        if has_alarm and all(slip.others_match for slip in self.slips):
             return Exit.ALARM
-        return Exit.UNFINISHED if any(checked.doubts for checked in self.by_repo.values()) else Exit.DONE
+        if self.slips:
+            return Exit.USAGE
+        return Exit.UNFINISHED if any(checked.doubts for checked in self.by_name.values()) else Exit.DONE
 
 
 def run_check(settings: Settings, request: CheckRequest, clock: Clock) -> CheckResult:
@@ -40,9 +46,16 @@ def run_check(settings: Settings, request: CheckRequest, clock: Clock) -> CheckR
         raise UsageError("give a threshold: --max-timeout-rate, --max-concurrency-rate, --fail-on or --max-age")
     with snapshot(settings) as db:
         now = current_time(db, clock)
-        scope = replace(request.scope, repos=request.scope.repos or repos.followed(db))
-        selection = scope.select(db, now)
-        return CheckResult({name: _check_repo(db, selection.only(name), request, now) for name in selection.repos})
+        by_name = {
+            owner: Checked(doubts=["no sync has listed its repositories"])
+            for owner in request.scope.unlisted_owners(db)
+        }
+        names = request.scope.repos or repos.followed(db)
+        if by_name and not names:
+            return CheckResult(by_name, slips=[])
+        selection = replace(request.scope, repos=names).select(db, now)
+        by_name |= {name: _check_repo(db, selection.only(name), request, now) for name in selection.repos}
+        return CheckResult(by_name, find_slips(db, selection, request.mutes))
 
 
 def _check_repo(db: sqlite3.Connection, selection: Selection, request: CheckRequest, now: int) -> Checked:

@@ -9,17 +9,19 @@ from ci_history.app.reading import current_time, snapshot
 from ci_history.app.rule_inputs import read_rule_inputs
 from ci_history.app.scope import Scope
 from ci_history.app.settings import SIMULATED_API_URL, Settings
+from ci_history.app.slips import Slip, find_slips, refuse_unknown_workflow
 from ci_history.clock import Clock
 from ci_history.errors import AlreadyReported, Exit, Paused, Unfinished, UsageError
 from ci_history.github.budget import Limits
 from ci_history.github.server import Server
 from ci_history.queries import repos
 from ci_history.queries.by import By
-from ci_history.queries.figures import Figures, gather
+from ci_history.queries.figures import Figures, gather, period_before
 from ci_history.store import servers
 from ci_history.store.database import open_database
+from ci_history.sync.depth import Depth
 from ci_history.sync.window_plan import RETENTION_SECONDS
-from ci_history.times import MINUTE, Moment
+from ci_history.times import HOUR, MINUTE, Moment
 
 # A repository never seen gets a short first fetch, so that one command serves a newcomer.
 FIRST_FETCH = Limits(max_requests=200, max_seconds=MINUTE)
@@ -43,6 +45,8 @@ class Report:
     now: int
     flags: str  # A suggested command needs these options in order to reach the same database and server.
     simulated: bool
+    slips: list[Slip]
+    unlisted_owners: tuple[str, ...]
 
     @property
     def repos(self) -> tuple[str, ...]:
@@ -69,39 +73,74 @@ def build_report(settings: Settings, request: ReportRequest, clock: Clock, feedb
                 return _read(db, settings, request, clock)
     elif not to_fetch:
         raise UsageError("no repository is stored yet; name one with --repo OWNER/NAME, or try `cihist demo`")
-    _fetch(settings, to_fetch, since, Limits() if request.sync_first else FIRST_FETCH, clock, feedback)
+    limits = Limits() if request.sync_first else FIRST_FETCH
+    exit_code, pause = _fetch(settings, to_fetch, since, Depth.JOBS, limits, clock, feedback)
+    _refuse_unfetched(settings, request.scope.repos, exit_code, pause)
+    if request.sync_first and exit_code == Exit.DONE:
+        _fetch_period_before(settings, request.scope, to_fetch, clock, feedback)
     with snapshot(settings) as db:
         return _read(db, settings, request, clock)
 
 
 def _repos_to_fetch(db: sqlite3.Connection, request: ReportRequest) -> tuple[str, ...]:
     if request.sync_first:
-        return request.scope.repos or repos.reportable(db)
-    return repos.never_listed(db, request.scope.repos)
+        return repos.unfinished(db, request.scope.repos or repos.reportable(db))
+    return repos.unfinished(db, repos.never_listed(db, request.scope.repos))
 
 
 def _read(db: sqlite3.Connection, settings: Settings, request: ReportRequest, clock: Clock) -> Report:
     now = current_time(db, clock)
     selection = request.scope.select(db, now)
+    refuse_unknown_workflow(db, selection)
     figures = gather(db, selection, request.by, days=request.with_days)
     advice = advise(read_rule_inputs(db, selection, figures.totals.coverage), request.mutes)
-    return Report(figures, advice, now, settings.flags, simulated=servers.stored(db) == Server(SIMULATED_API_URL))
+    return Report(
+        figures=figures,
+        advice=advice,
+        now=now,
+        flags=settings.flags,
+        simulated=servers.stored(db) == Server(SIMULATED_API_URL),
+        slips=find_slips(db, selection, request.mutes),
+        unlisted_owners=request.scope.unlisted_owners(db),
+    )
+
+
+def _fetch_period_before(
+    settings: Settings, scope: Scope, names: tuple[str, ...], clock: Clock, feedback: Feedback
+) -> None:
+    """The comparison needs only causes, so the jobs of that period's green runs are not paid for."""
+    with snapshot(settings) as db:
+        selection = scope.select(db, current_time(db, clock))
+        if not period_before(db, selection).awaits_sync:
+            return
+    # A period with a fixed start grows while this fetch runs, and the one before it grows backwards.
+    since = max(0, selection.period_before().since - HOUR)
+    _fetch(settings, names, since, Depth.CAUSES, Limits(), clock, feedback)
 
 
 def _fetch(
-    settings: Settings, names: tuple[str, ...], since: int, limits: Limits, clock: Clock, feedback: Feedback
-) -> None:
-    """Raises if the fetch leaves a repository with nothing to report on."""
+    settings: Settings,
+    names: tuple[str, ...],
+    since: int,
+    depth: Depth,
+    limits: Limits,
+    clock: Clock,
+    feedback: Feedback,
+) -> tuple[Exit, str | None]:
+    """Gives the sync's exit code, and the reason if it paused."""
     from ci_history.app import fetching
 
-    request = fetching.SyncRequest(names, since=Moment(since), follow=False)
+    request = fetching.SyncRequest(names, since=Moment(since), depth=depth, follow=False)
     try:
         outcome = fetching.run_sync(settings, request, limits, clock, feedback)
     except Paused as busy:
         feedback.complain(f"nothing was fetched: {busy}")
-        exit_code, pause = Exit.UNFINISHED, None
-    else:
-        exit_code, pause = outcome.exit_code, outcome.pause
+        return Exit.UNFINISHED, None
+    return outcome.exit_code, outcome.pause
+
+
+def _refuse_unfetched(settings: Settings, names: tuple[str, ...], exit_code: Exit, pause: str | None) -> None:
+    """Raises if the fetch left a repository that was asked for by name with nothing to report on."""
     with open_database(settings.path, create=True) as db:
         unknown, unlisted = repos.not_stored(db, names), repos.never_listed(db, names)
     if unknown and pause:

@@ -1,6 +1,7 @@
 """Reads what the rules need. Where reading it all would be slow, a rule says first which part can matter."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ci_history.analysis import time_limits
@@ -11,6 +12,7 @@ from ci_history.analysis.rules import no_cancel, runner_trouble, stuck_group
 from ci_history.analysis.time_limits import Diagnosis, TimeLimit
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries import attempts, job_times, runners
+from ci_history.queries.attempts import Attempt
 from ci_history.queries.coverage import Coverage
 from ci_history.queries.selection import Selection
 from ci_history.queries.workflows import workflows_by_repo
@@ -29,7 +31,9 @@ def read_rule_inputs(db: sqlite3.Connection, selection: Selection, coverages: li
 
 def _rule_input(db: sqlite3.Connection, selection: Selection, history: History) -> RuleInput:
     limits = [_with_steps(db, time_limits.of_job(history, job)) for job in job_times.timed_out_jobs(db, selection)]
-    waiters = attempts.still_waiting(db, selection, history.repo.id, history.as_of - stuck_group.WAITED_SECONDS)
+    waiters = []
+    if history.repo.finished_at is None:  # Nobody can free a run in a finished repository, and none queues behind it.
+        waiters = attempts.still_waiting(db, selection, history.repo.id, history.as_of - stuck_group.WAITED_SECONDS)
     return RuleInput(
         history=history,
         time_limits=sorted(limits, key=lambda limit: (-len(limit.timeouts), limit.workflow, limit.job)),
@@ -40,7 +44,19 @@ def _rule_input(db: sqlite3.Connection, selection: Selection, history: History) 
             for workflow_id, since in stuck_group.workflows_to_read(history, waiters).items()
         },
         outdated_seconds=job_times.seconds_run_after(db, no_cancel.attempts_to_time(history)),
+        possible_twins=_possible_twins(db, selection, history),
     )
+
+
+def _possible_twins(db: sqlite3.Connection, selection: Selection, history: History) -> dict[int, list[Attempt]]:
+    """A twin often has another event than the run that it cancelled, and may have another branch."""
+    if not selection.without("workflow").filters:
+        return history.by_workflow
+    commits = {attempt.head_sha for attempt in history.attempts if attempt.was_replaced and attempt.head_sha}
+    by_workflow = defaultdict(list)
+    for attempt in attempts.on_commits(db, history.repo.id, commits):
+        by_workflow[attempt.workflow_id].append(attempt)
+    return dict(by_workflow)
 
 
 def _with_steps(db: sqlite3.Connection, limit: TimeLimit) -> TimeLimit:

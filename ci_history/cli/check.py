@@ -51,7 +51,9 @@ def check(
     scope = filters.parse_scope(repos, since=since, until=until, workflow=workflow, branch=branch, event=event)
 
     result = run_check(settings, CheckRequest(scope, thresholds, mutes), Clock())
-    for name, checked in result.by_repo.items():
+    for slip in result.slips:
+        complain(slip.message)
+    for name, checked in result.by_name.items():
         for alarm in checked.alarms:
             print(visible(f"{name}: {alarm}"))
         for doubt in checked.doubts:

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from ci_history.cli import options
-from ci_history.cli.report import ByOption, Format, print_report
+from ci_history.cli.report import ByOption, Format, one_breakdown, print_report
 from ci_history.clock import Clock
 from ci_history.render.formats import ReportFormat
 from ci_history.times import DAY, Moment
@@ -43,7 +43,7 @@ def demo(
         flush=True,
     )
     scope = Scope((NAME,), since=Moment(REPORTED_DAYS * DAY, is_age=True))
-    report = build_report(settings, ReportRequest(scope, by, with_days=output_format.charts_days), clock)
+    report = build_report(settings, ReportRequest(scope, one_breakdown(by), with_days=output_format.charts_days), clock)
     print_report(report, output_format, show_all=show_all)
     example = report.advice.time_limits[0].timeouts[-1].run_id
     print(f"\nTry: cihist explain {example} --db {shlex.quote(str(settings.path))}", file=notes)

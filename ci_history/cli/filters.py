@@ -12,18 +12,26 @@ def parse_scope(
     *,
     since: str | None,
     until: str | None,
-    workflow: str | None,
-    branch: str | None,
-    event: str | None,
+    workflow: list[str] | None,
+    branch: list[str] | None,
+    event: list[str] | None,
 ) -> Scope:
     return Scope(
         repos=repos,
         until=None if until is None else parse_moment("--until", until),
         since=None if since is None else parse_moment("--since", since),
-        workflow=workflow and workflow.strip(),
-        branch=branch and branch.strip().removeprefix("refs/heads/"),
-        event=event and event.strip().replace("-", "_").replace(" ", "_"),
+        workflows=_parse_names("--workflow", workflow),
+        branches=_parse_names("--branch", branch),
+        events=_parse_names("--event", event),
     )
+
+
+def _parse_names(option: str, typed: list[str] | None) -> tuple[str, ...]:
+    """Commas are left in, since only the database can tell whether one is part of a name."""
+    for value in typed or ():
+        if not value.replace(",", "").strip():
+            raise UsageError(f"{option} '{value}' is empty; give a name, or leave {option} out")
+    return tuple(value.strip() for value in typed or ())
 
 
 def parse_kinds(option: str, typed: list[str] | None) -> frozenset[Kind]:
@@ -33,7 +41,9 @@ def parse_kinds(option: str, typed: list[str] | None) -> frozenset[Kind]:
 def parse_mutes(typed: list[str] | None) -> tuple[Mute, ...]:
     mutes = []
     for value in typed or ():
-        kind, _, subject = value.partition(":")
+        kind, colon, subject = value.partition(":")
+        if colon and not subject.strip():  # An unset shell variable must not mute every workflow.
+            raise UsageError(f"--ignore '{value}' names no workflow; add one, or drop the colon to mute them all")
         mutes.append(Mute(_parse_kind("--ignore", kind), subject.strip() or None))
     return tuple(mutes)
 

@@ -10,13 +10,16 @@ _REPO = r"(?!\.{1,2}(?:$|~))[\w.-]{1,100}(?:~\d+)?"
 _ID = r"\d{1,18}"
 _URL = re.compile(
     r"""
-    (?: [a-z+]+:// (?:[^/@]*@)? (?P<host>[^/:]+)(?::\d+)? /      # https://github.com/, ssh://git@github.com:22/
+    (?: (?P<scheme>[a-z+]+):// (?:[^/@]*@)? (?P<host>[^/:]+)(?::\d+)? /   # https://github.com/, ssh://git@github.com:22/
       | [\w.-]+@ (?P<scp>[^/:]+) :/?                             # git@github.com:
       | (?P<bare>[\w-]+(?:\.[\w-]+)+)(?::\d+)? /                 # github.com/; no owner has a dot
+      | (?P<userless>[\w.-]+) :(?!/|\d+/)                        # github.com-work:
     )? (?P<path>[^?#]*) .*
     """,
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
+# These are the usual shapes of a Host in ~/.ssh/config. None of them can be another server's full name.
+_SSH_ALIAS = re.compile(r"[\w-]+|github\.com[-_][\w-]+|[\w-]+\.github\.com")
 
 
 def parse_repo(typed: str, *, any_host: bool) -> str:
@@ -58,7 +61,10 @@ def _split(typed: str) -> tuple[str | None, list[str]]:
     """Gives the host, if there is one, and the parts of the path."""
     match = _URL.fullmatch(typed.strip().strip("<>\"'"))
     assert match  # Every part of the pattern is optional.
-    host = (match["host"] or match["scp"] or match["bare"] or "").lower()
+    host = (match["host"] or match["scp"] or match["bare"] or match["userless"] or "").lower()
+    is_ssh = match["scp"] or match["userless"] or "ssh" in (match["scheme"] or "").lower()
+    if is_ssh and _SSH_ALIAS.fullmatch(host):
+        host = "github.com"
     path = match["path"].strip("/")
     if host and (host.startswith("api.") or path.startswith("api/")):
         path = re.sub(r"^(api/v3/)?repos/", "", path)

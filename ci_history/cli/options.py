@@ -29,9 +29,13 @@ Since = Annotated[
     Option(metavar="TIME", help="An age (7d, 24h, 2w) or an ISO time. By default, 30 days before the end."),
 ]
 Until = Annotated[str | None, Option(metavar="TIME", help="The end, exclusive. By default, now.")]
-Workflow = Annotated[str | None, Option(metavar="NAME", help="Only this workflow, by name or file name.")]
-Branch = Annotated[str | None, Option(metavar="NAME", help="Only this branch; a fork's is OWNER:BRANCH.")]
-Event = Annotated[str | None, Option(metavar="NAME", help="Only this event, such as push.")]
+Workflow = Annotated[
+    list[str] | None, Option(metavar="NAME", help="Only this workflow, by name or file name. Repeat for more.")
+]
+Branch = Annotated[
+    list[str] | None, Option(metavar="NAME", help="Only this branch; a fork's is OWNER:BRANCH. Repeat for more.")
+]
+Event = Annotated[list[str] | None, Option(metavar="NAME", help="Only this event, such as push. Repeat for more.")]
 Ignore = Annotated[
     list[str] | None,
     Option(metavar="KIND[:WORKFLOW]", help="Mute a kind of finding, everywhere or in one workflow."),

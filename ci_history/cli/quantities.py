@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
+from decimal import Decimal
 
 from ci_history.errors import UsageError
 from ci_history.times import DAY, HOUR, MINUTE, WEEK, Moment
@@ -20,6 +21,7 @@ _UNITS = {
     }.items()
     for name in names.split()
 }
+_NAMED_AGES = {"now": 0, "yesterday": DAY}
 _AMOUNT = r"(\d{1,9}(?:\.\d+)?)\s*([a-z]+)\s*"
 _DATE_FORMATS = (
     "%Y-%m-%d",
@@ -41,6 +43,7 @@ def parse_count(option: str, typed: str) -> int:
 
 
 def parse_duration(option: str, typed: str) -> int:
+    _refuse_capital_m(option, typed)
     seconds = _seconds(typed)
     if not seconds:
         raise UsageError(f"{option} '{typed}' is not a length of time like 15m, 6h or 2d")
@@ -48,8 +51,9 @@ def parse_duration(option: str, typed: str) -> int:
 
 
 def parse_moment(option: str, typed: str) -> Moment:
+    _refuse_capital_m(option, typed)
     text = " ".join(typed.split())
-    age = 0 if text.lower() == "now" else _seconds(text.lower().removesuffix(" ago"))
+    age = _NAMED_AGES.get(text.lower(), _seconds(text.lower().removesuffix(" ago")))
     if age is not None:
         return Moment(age, is_age=True, typed=typed)
     moment = _datetime(text)
@@ -64,12 +68,20 @@ def parse_moment(option: str, typed: str) -> Moment:
 
 def parse_rate(option: str, typed: str) -> float:
     match = re.fullmatch(r"(\d*[.,]?\d+)\s*(%?)", typed.strip(), re.ASCII)
-    number = float(match[1].replace(",", ".")) if match else None
+    number = Decimal(match[1].replace(",", ".")) if match else None
     if not match or number is None or number > 100:
         raise UsageError(f"{option} '{typed}' is not a percentage from 0% to 100%")
     if number and not match[2]:
         raise UsageError(f"{option} '{typed}' could be a fraction or a percentage; write it with %, like 2%")
-    return number / 100
+    # Dividing a float would put 2.9% a little below 29 of 1,000.
+    return float(number / 100)
+
+
+def _refuse_capital_m(option: str, typed: str) -> None:
+    """Some tools read M as months and others as minutes. After hours, as in 1H30M, it can only be minutes."""
+    match = re.fullmatch(r"[^hH]*?([\d.]+)\s*M(?:\s+(?i:ago)|\s*\d.*)?", typed.strip())
+    if match:
+        raise UsageError(f"{option} '{typed}' could be months or minutes; write {match[1]}mo or {match[1]}min")
 
 
 def _seconds(typed: str) -> int | None:

@@ -13,7 +13,7 @@ from ci_history.render.formats import ReportFormat
 if TYPE_CHECKING:
     from ci_history.app.report import Report
 
-ByOption = Annotated[By | None, Option("--by", case_sensitive=False, help="Add a breakdown.")]
+ByOption = Annotated[list[By] | None, Option("--by", case_sensitive=False, help="Add a breakdown.")]
 Format = Annotated[ReportFormat, Option("--format", case_sensitive=False, help="How to write it.")]
 
 
@@ -40,10 +40,19 @@ def report(
     settings = options.parse_settings(db, api_url)
     repos, mutes = options.parse_repos(settings, repo), filters.parse_mutes(ignore)
     scope = filters.parse_scope(repos, since=since, until=until, workflow=workflow, branch=branch, event=event)
-    request = ReportRequest(scope, by, mutes, with_days=output_format.charts_days, sync_first=sync_first)
+    request = ReportRequest(scope, one_breakdown(by), mutes, with_days=output_format.charts_days, sync_first=sync_first)
     with showing_log(verbose):
         built = build_report(settings, request, Clock(), STDERR)
     print_report(built, output_format, show_all=show_all)
+
+
+def one_breakdown(typed: list[By] | None) -> By | None:
+    if not typed:
+        return None
+    used = typed[-1]
+    if left_out := [f"--by {by}" for by in dict.fromkeys(typed) if by is not used]:
+        complain(f"a report has one breakdown, so this one is --by {used}. Run it again for {' and '.join(left_out)}.")
+    return used
 
 
 def print_report(built: "Report", output_format: ReportFormat, *, show_all: bool) -> None:
@@ -53,4 +62,8 @@ def print_report(built: "Report", output_format: ReportFormat, *, show_all: bool
     if output_format is ReportFormat.CSV:  # CSV has no place for what a report must say first.
         for notice in notices.all_notices(built):
             complain(notice)
+    elif output_format is ReportFormat.JSON or not sys.stdout.isatty():
+        # Whoever typed the command may never read the file that the report goes to.
+        for slip in built.slips:
+            complain(slip.message)
     write_report(built, output_format, sys.stdout, show_all=show_all)

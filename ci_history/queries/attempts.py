@@ -32,6 +32,7 @@ class Attempt(NamedTuple):
     concurrency_group: str | None
     replaced_by: int | None
     run_seconds: int | None  # This is None until the attempt's jobs are fetched.
+    jobs_are_gone: bool  # GitHub has deleted its job list, so no sync will bring it.
 
     @property
     def workflow_branch(self) -> WorkflowBranch:
@@ -49,7 +50,7 @@ class Attempt(NamedTuple):
 
     @property
     def is_green_with_unfetched_jobs(self) -> bool:
-        return self.conclusion == "success" and self.run_seconds is None
+        return self.conclusion == "success" and self.run_seconds is None and not self.jobs_are_gone
 
     @property
     def was_replaced(self) -> bool:
@@ -79,6 +80,12 @@ def successors_outside(db: sqlite3.Connection, attempts: Collection[Attempt]) ->
     return {attempt.run_id: attempt for attempt in reversed(found)}
 
 
+def on_commits(db: sqlite3.Connection, repo_id: int, commits: Collection[str]) -> list[Attempt]:
+    """Finds every attempt on these commits, whatever the period and the filters."""
+    runs = "SELECT id FROM runs WHERE repo_id = :repo_id AND head_sha IN (SELECT value FROM json_each(:commits))"
+    return _load(db, f"run_id IN ({runs})", {"repo_id": repo_id, "commits": json.dumps(list(commits))})
+
+
 def still_waiting(db: sqlite3.Connection, selection: Selection, repo_id: int, started_before: int) -> list[Attempt]:
     """Finds the attempts that have neither ended nor got going. The filters apply, but the period does not."""
     # The views have no index on status, and searching all history would slow every report.
@@ -90,7 +97,7 @@ def still_waiting(db: sqlite3.Connection, selection: Selection, repo_id: int, st
 
 def of_workflow(db: sqlite3.Connection, selection: Selection, workflow_id: int, since: int) -> WorkflowRuns:
     """Reads one workflow's runs on every branch, from `since` to the end of the period."""
-    widened = replace(selection, since=since, branch=None)
+    widened = replace(selection.without("branch"), since=since)
     where = f"{widened.where} AND workflow_id = :workflow_id"
     params = widened.params | {"workflow_id": workflow_id}
     query = f"SELECT run_id, strftime('%s', created_at) + 0 FROM attempt_outcomes WHERE {where}"
@@ -102,7 +109,10 @@ def _load(db: sqlite3.Connection, where: str, params: dict[str, object]) -> list
     query = f"""
         SELECT run_id, attempt, workflow_id, event, branch, head_repo, head_sha,
             strftime('%s', started_at) + 0, strftime('%s', ended_at) + 0,
-            status, conclusion, cause, concurrency_group, replaced_by, run_seconds
+            status, conclusion, cause, concurrency_group, replaced_by, run_seconds,
+            CASE WHEN run_seconds IS NULL THEN (
+                SELECT jobs = 'gone' FROM attempts WHERE run_id = attempt_outcomes.run_id AND number = attempt
+            ) ELSE 0 END
         FROM attempt_outcomes WHERE {where} AND status NOT IN ('not_fetched', 'gone')
     """
     return sorted(map(Attempt._make, db.execute(query, params)), key=attrgetter("started_at", "run_id"))

@@ -4,8 +4,10 @@ import sqlite3
 from dataclasses import dataclass
 
 from ci_history.queries.selection import Selection
-from ci_history.store import repositories, windows
-from ci_history.store.repositories import Repository
+from ci_history.store import follows, repositories, windows
+from ci_history.store.repositories import Following, Repository
+
+_NO_ID = -1
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,12 @@ class Coverage:
     missing: tuple[Span, ...]  # These stop at the last sync, unless that came before the period.
     missing_runs: int  # These are runs that GitHub counted in a listed span, but did not list.
     lost_before: int | None
+    period: Span
+
+    @property
+    def is_finished(self) -> bool:
+        """It was archived, deleted or moved away, and no sync will add to it."""
+        return self.repo.finished_at is not None
 
     @property
     def is_listed(self) -> bool:
@@ -39,10 +47,43 @@ class Coverage:
     def is_missing_part_of(self, span: Span) -> bool:
         return any(missing.overlaps(span) for missing in self.missing)
 
+    def seconds_after_sync(self, span: Span) -> int:
+        """Measures how much of the span may hold runs that came after the last sync."""
+        if self.is_finished:
+            return 0
+        return max(0, span.until - max(span.since, (self.repo.synced_at or 0) + 1))
+
+    def is_mostly_after_sync(self, span: Span) -> bool:
+        return self.seconds_after_sync(span) > span.seconds / 2
+
 
 def coverage_of(db: sqlite3.Connection, selection: Selection) -> list[Coverage]:
-    found = (repositories.find(db, name) for name in selection.repos)
-    return [_coverage(db, repo, selection.since, selection.until) for repo in found if repo]
+    repos = [repositories.find(db, name) or _not_reached(db, name) for name in selection.repos]
+    return [_coverage(db, repo, selection.since, selection.until) for repo in repos]
+
+
+def deciding(coverages: list[Coverage]) -> list[Coverage]:
+    """Picks those whose gaps blank a figure. A finished repository's gaps never close, so they count only alone."""
+    return [coverage for coverage in coverages if not coverage.is_finished] or coverages
+
+
+def _not_reached(db: sqlite3.Connection, name: str) -> Repository:
+    """Stands in for a repository that is known only by name, so that its whole period counts as missing."""
+    is_requested = name in follows.requested_repos(db)
+    return Repository(
+        id=_NO_ID,
+        name=name,
+        url="",
+        default_branch=None,
+        following=Following.BY_NAME if is_requested else Following.NO,
+        used_token=False,
+        checks_forbidden=False,
+        described_at=0,
+        synced_at=None,
+        swept_at=None,
+        lost_before=None,
+        error=None,
+    )
 
 
 def _coverage(db: sqlite3.Connection, repo: Repository, since: int, until: int) -> Coverage:
@@ -58,9 +99,14 @@ def _coverage(db: sqlite3.Connection, repo: Repository, since: int, until: int) 
         if listed and listed[-1].until >= start:  # It joins up with the span before it.
             start = listed.pop().since
         listed.append(Span(start, stop))
+    if repo.finished_at is not None and repo.synced_at and end < until:
+        # Nothing runs in a finished repository, so the time since its last sync is known to be empty.
+        start = listed.pop().since if listed and listed[-1].until == end else max(since, end)
+        listed.append(Span(start, until))
+        end = until
     expected = Span(since, end if end > since else until)
     lost_before = repo.lost_before if repo.lost_before and repo.lost_before > since else None
-    return Coverage(repo, tuple(listed), _gaps(expected, listed), missing_runs, lost_before)
+    return Coverage(repo, tuple(listed), _gaps(expected, listed), missing_runs, lost_before, Span(since, until))
 
 
 def _gaps(whole: Span, parts: list[Span]) -> tuple[Span, ...]:

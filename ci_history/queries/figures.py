@@ -12,11 +12,18 @@ from ci_history.queries.trend import Trend, trend_of
 
 
 @dataclass(frozen=True)
+class PeriodBefore:
+    totals: Totals | None  # This is None unless the period is wholly fetched.
+    awaits_sync: bool = False  # A sync that reaches back far enough would give the totals.
+
+
+@dataclass(frozen=True)
 class Figures:
     selection: Selection
     runs: int
     totals: Totals
-    before: Totals | None  # This is None while a sync could still change the period before.
+    awaits_sync: bool  # A sync could still change the counts of attempts.
+    before: PeriodBefore
     hidden_timeouts: int
     trend: Trend
     by: By | None
@@ -34,7 +41,8 @@ def gather(db: sqlite3.Connection, selection: Selection, by: By | None = None, *
         selection=selection,
         runs=run_counts.runs,
         totals=totals,
-        before=_period_before(db, selection),
+        awaits_sync=counting.without_finished(db, selection, totals).awaits_sync,
+        before=period_before(db, selection),
         hidden_timeouts=run_counts.hidden_timeouts,
         trend=trend_of(db, selection, totals.coverage),
         by=by,
@@ -43,7 +51,14 @@ def gather(db: sqlite3.Connection, selection: Selection, by: By | None = None, *
     )
 
 
-def _period_before(db: sqlite3.Connection, selection: Selection) -> Totals | None:
-    before = counting.count_attempts(db, selection.period_before())
-    may_have_lost_runs = any(coverage.lost_before for coverage in before.coverage)
-    return None if before.awaits_sync or may_have_lost_runs else before
+def period_before(db: sqlite3.Connection, selection: Selection) -> PeriodBefore:
+    earlier = selection.period_before()
+    totals = counting.count_attempts(db, earlier)
+    unfinished = counting.without_finished(db, earlier, totals)
+    # A finished repository's gaps never close, so they must not withhold the comparison of the others.
+    deciding = unfinished if unfinished.coverage else totals
+    if any(coverage.lost_before for coverage in deciding.coverage):
+        return PeriodBefore(None)
+    if deciding.awaits_sync or any(coverage.seconds_after_sync(coverage.period) for coverage in deciding.coverage):
+        return PeriodBefore(None, awaits_sync=bool(unfinished.coverage))
+    return PeriodBefore(totals)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
 from ci_history.queries.by import By
-from ci_history.queries.coverage import Coverage, Span
+from ci_history.queries.coverage import Coverage, Span, deciding
 from ci_history.queries.selection import BRANCH_LABEL, RAN, Selection
 from ci_history.queries.totals import Tally
 from ci_history.queries.workflows import workflows_by_repo
@@ -80,7 +80,7 @@ def break_down(db: sqlite3.Connection, selection: Selection, by: By, coverages: 
             tally.jobs, tally.seconds = count, int(seconds)
 
     if by in (By.DAY, By.WEEK):
-        for day in _listed_days(selection, coverages, DAY if by is By.DAY else WEEK):
+        for day in _listed_days(selection, deciding(coverages), DAY if by is By.DAY else WEEK):
             group_for(None, None, day)
         return sorted(groups.values(), key=lambda group: group.key or "")
     for coverage in coverages:

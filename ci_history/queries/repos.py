@@ -3,16 +3,36 @@
 import sqlite3
 from collections.abc import Iterable
 
-from ci_history.store import repositories
+from ci_history.store import follows, repositories
+from ci_history.store.repositories import Repository
 
 
 def reportable(db: sqlite3.Connection) -> tuple[str, ...]:
     """Names the repositories that a sync has listed, or is to list."""
-    return tuple(repo.name for repo in repositories.everything(db) if repo.synced_at or repo.is_followed)
+    stored = [repo.name for repo in repositories.everything(db) if repo.synced_at or _is_watched(repo)]
+    return current_names(db, [*stored, *follows.requested_repos(db)])
 
 
 def followed(db: sqlite3.Connection) -> tuple[str, ...]:
-    return tuple(repo.name for repo in repositories.everything(db) if repo.is_followed)
+    """Includes those that were named to a sync which has not reached them yet."""
+    stored = [repo.name for repo in repositories.everything(db) if _is_watched(repo)]
+    return current_names(db, [*stored, *follows.requested_repos(db)])
+
+
+def _is_watched(repo: Repository) -> bool:
+    """One that was deleted before it was ever listed has no history, and never will."""
+    return repo.is_followed and (repo.synced_at is not None or repo.finished_at is None)
+
+
+def unlisted_owners(db: sqlite3.Connection) -> tuple[str, ...]:
+    """Names the followed owners whose repositories no sync has listed to the end."""
+    return tuple(owner.name for owner in follows.owners(db) if owner.listing_path is None)
+
+
+def unfinished(db: sqlite3.Connection, names: Iterable[str]) -> tuple[str, ...]:
+    """Leaves out the repositories that are finished history."""
+    found = {name: repositories.find(db, name) for name in names}
+    return tuple(name for name, repo in found.items() if repo is None or repo.finished_at is None)
 
 
 def sole_repository(db: sqlite3.Connection) -> str | None:

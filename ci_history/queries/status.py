@@ -12,7 +12,7 @@ from ci_history.queries.selection import Selection
 from ci_history.store import backlog, failed_fetches, follows, repositories, servers, windows
 from ci_history.store.failed_fetches import FailedFetch
 from ci_history.store.follows import Owner
-from ci_history.store.repositories import Repository
+from ci_history.store.repositories import Following, Repository
 
 MOST_MESSAGES = 5
 RUNS_A_PAGE = 100
@@ -47,14 +47,20 @@ def contents_of(db: sqlite3.Connection, now: int) -> Contents:
         quota=servers.last_quota(db),
         owners=follows.owners(db),
         unreached_repos=list(follows.requested_repos(db)),
-        repos=[_status(db, repo, now) for repo in repositories.everything(db) if repo.name in shown],
+        repos=[_status(db, repo, now) for repo in repositories.everything(db) if repo.name in shown or _has_news(repo)],
     )
+
+
+def _has_news(repo: Repository) -> bool:
+    """A repository that could never be read has no history, but the reason is still worth showing."""
+    return repo.following != Following.FORGOTTEN and bool(repo.error or repo.finished_at)
 
 
 def _status(db: sqlite3.Connection, repo: Repository, now: int) -> RepoStatus:
     stored = windows.load(db, repo.id)
     since = stored[-1].starts_at if stored else now
-    [coverage] = coverage_of(db, Selection((repo.name,), since, max(now, repo.synced_at or 0) + 1))
+    last = repo.synced_at if repo.finished_at and repo.synced_at else max(now, repo.synced_at or 0)
+    [coverage] = coverage_of(db, Selection((repo.name,), since, last + 1))
 
     def counts(query: str) -> Counter[str]:
         return Counter(dict(db.execute(query, {"repo": repo.name})))

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ci_history.causes.vocabulary import NEVER_RAN, TIMEOUTS, Basis, Cause
 from ci_history.queries.coverage import Coverage, coverage_of
@@ -88,6 +88,12 @@ def count_attempts(db: sqlite3.Connection, selection: Selection) -> Totals:
         if reason:
             totals.unread[reason] += count
     return totals
+
+
+def without_finished(db: sqlite3.Connection, selection: Selection, totals: Totals) -> Totals:
+    """Narrows the selection's totals to the repositories that a sync can still add to."""
+    names = tuple(coverage.repo.name for coverage in totals.coverage if not coverage.is_finished)
+    return totals if len(names) == len(totals.coverage) else count_attempts(db, replace(selection, repos=names))
 
 
 def add_jobs(db: sqlite3.Connection, selection: Selection, totals: Totals) -> None:

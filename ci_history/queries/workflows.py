@@ -21,6 +21,11 @@ class Workflow:
         """The name is followed by the file's where two workflows share it."""
         return f"{self.name} ({self.file_name})" if self.name_is_shared else self.name
 
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        """A user may call it by any of these."""
+        return self.name, self.file_name, self.path, self.label
+
 
 def workflows_by_repo(db: sqlite3.Connection) -> dict[str, dict[int, Workflow]]:
     """Maps a repository's name to its workflows by id."""

@@ -9,6 +9,7 @@ from ci_history.words import ago, count, date, span
 
 STALE_SECONDS = DAY + HOUR  # The extra hour keeps a daily cron job from looking stale.
 _MOST_NAMED = 3
+_MOST_UNREACHED = 20
 
 _UNREAD = {
     "pending": "not fetched yet",
@@ -19,7 +20,10 @@ _UNREAD = {
 
 def is_stale(coverage: Coverage, report: Report) -> bool:
     synced_at = coverage.repo.synced_at
-    return synced_at is not None and min(report.now, report.figures.selection.until) - synced_at > STALE_SECONDS
+    if synced_at is None or coverage.is_finished:
+        return False
+    is_old = min(report.now, coverage.period.until) - synced_at > STALE_SECONDS
+    return is_old or coverage.is_mostly_after_sync(coverage.period)
 
 
 def all_notices(report: Report) -> list[str]:
@@ -30,9 +34,16 @@ def all_notices(report: Report) -> list[str]:
 def notices(report: Report) -> list[str]:
     totals = report.figures.totals
     behind = [coverage for coverage in totals.coverage if not coverage.is_listed or is_stale(coverage, report)]
-    lines = [_behind(coverage, report) for coverage in behind[:_MOST_NAMED]]
-    if len(behind) > _MOST_NAMED:
-        lines.append(f"So are {len(behind) - _MOST_NAMED} more repositories: see `cihist status`.")
+    lines = [slip.message for slip in report.slips]
+    lines += _unreached([coverage.repo.name for coverage in behind if coverage.repo.synced_at is None])
+    for owner in report.unlisted_owners:
+        lines.append(
+            f"Not fetched: no sync has listed all the repositories of {owner}. Run `cihist sync{report.flags}`."
+        )
+    reached = [coverage for coverage in behind if coverage.repo.synced_at is not None]
+    lines += [_behind(coverage, report) for coverage in reached[:_MOST_NAMED]]
+    if len(reached) > _MOST_NAMED:
+        lines.append(f"So are {len(reached) - _MOST_NAMED} more repositories: see `cihist status`.")
     if not behind and not totals.complete:
         listed = totals.coverage[0].listed
         whole = span(listed[0].since, listed[-1].until)
@@ -42,7 +53,7 @@ def notices(report: Report) -> list[str]:
     for status, attempts in sorted(totals.unfetched.items()):
         why = _UNREAD["gone" if status == "gone" else "pending"]
         lines.append(f"Not counted: {count(attempts, 'attempt')} of unknown outcome ({why}).")
-    if behind or totals.awaits_sync:
+    if report.figures.awaits_sync or any(is_stale(coverage, report) for coverage in behind):
         lines.append(f"To go on: {sync_command(report)}")
     return lines
 
@@ -52,18 +63,32 @@ def retention_notice(totals: Totals) -> str | None:
     if not lost_before:
         return None
     return (
-        f"Runs from before {date(lost_before)} may be missing: by default GitHub deletes them after 90 days,"
-        " and cihist had not listed them by then."
+        f"Runs from before {date(lost_before)} may be missing: GitHub deletes old runs,"
+        " and may have done so before cihist listed them."
     )
 
 
-def sync_command(report: Report) -> str:
-    coverages = report.figures.totals.coverage
-    since = f" --since {utc(report.figures.selection.since):%Y-%m-%d}"
-    if len(coverages) > 1 and all(coverage.repo.is_followed for coverage in coverages):
+def sync_command(report: Report, *, with_period_before: bool = False) -> str | None:
+    """Gives None if every repository is finished history, which no sync can add to."""
+    selection = report.figures.selection
+    start = selection.period_before().since if with_period_before else selection.since
+    since = f" --since {utc(start):%Y-%m-%d}"
+    repos = [coverage.repo for coverage in report.figures.totals.coverage if not coverage.is_finished]
+    if not repos:
+        return None
+    if len(repos) > 1 and all(repo.is_followed for repo in repos):
         return f"cihist sync{since}{report.flags}"
-    repos = "".join(f" --repo {name}" for name in report.repos)
-    return f"cihist sync{repos}{since if report.starts_before_default_sync else ''}{report.flags}"
+    names = "".join(f" --repo {repo.name}" for repo in repos)
+    needs_since = with_period_before or report.starts_before_default_sync
+    return f"cihist sync{names}{since if needs_since else ''}{report.flags}"
+
+
+def _unreached(names: list[str]) -> list[str]:
+    if not names:
+        return []
+    more = len(names) - _MOST_UNREACHED
+    rest = f" and {more:,} more (see `cihist status`)" if more > 0 else ""
+    return [f"Not fetched: no sync has reached {', '.join(names[:_MOST_UNREACHED])}{rest}."]
 
 
 def _behind(coverage: Coverage, report: Report) -> str:

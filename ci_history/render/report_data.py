@@ -23,7 +23,7 @@ CSV_COLUMNS = ["repo", "key", "cause", "attempts", "inferred", "jobs", "minutes"
 
 def report_json(report: Report) -> Json:
     figures, advice = report.figures, report.advice
-    selection, totals, before = figures.selection, figures.totals, figures.before
+    selection, totals, before = figures.selection, figures.totals, figures.before.totals
     return {
         "since": iso(selection.since),
         "until": iso(selection.until),

@@ -8,6 +8,7 @@ from ci_history.queries.by import By
 from ci_history.queries.totals import Totals
 from ci_history.render import notices, report_tables
 from ci_history.render.blocks import Block, Card, Line, Outline
+from ci_history.times import MINUTE
 from ci_history.words import ago, count, counts, percent, span
 
 TOP_FINDINGS = 3
@@ -44,11 +45,10 @@ def opening(report: Report) -> list[Block]:
     figures = report.figures
     selection, totals = figures.selection, figures.totals
     context = [f"{subject(report)} (simulated)" if report.simulated else subject(report)]
-    context += [f"{name} {value}" for name, value in selection.filters.items()]
+    context += [f"{name} {' or '.join(values)}" for name, values in selection.filters.items()]
     context.append(f"{span(selection.since, selection.until)} UTC")
     context += [count(figures.runs, "run")] if totals.attempts else []
-    syncs = [coverage.repo.synced_at or 0 for coverage in totals.coverage]
-    context.append(f"synced {ago(min(syncs), report.now)}" if min(syncs, default=0) else "not synced")
+    context.append(_last_sync(report))
     warnings = notices.notices(report)
     return [
         *(Line(warning, "notice") for warning in warnings),
@@ -71,7 +71,7 @@ def findings(report: Report, *, show_all: bool) -> list[Block]:
     if not (totals.attempts or shown):
         return []
     heading = "Needs attention" if active else "Nothing needs attention."
-    if not active and (advice.unjudged or not totals.complete):
+    if not active and (advice.unjudged or not totals.complete or not _is_all_fetched(report)):
         heading = "No findings in what is known."
     unjudged = advice.unjudged if show_all else advice.unjudged[:TOP_UNJUDGED]
     blocks: list[Block] = [Line(heading, "heading")]
@@ -110,14 +110,31 @@ def time_limits(report: Report, *, show_all: bool) -> list[Block]:
     return [Line("Time limits", "heading"), table, *more]
 
 
+def _last_sync(report: Report) -> str:
+    """Goes by the repository that has waited longest. The notices name those that were never reached."""
+    unfinished = [coverage.repo for coverage in report.figures.totals.coverage if not coverage.is_finished]
+    if not unfinished:
+        return "finished history"
+    syncs = [repo.synced_at for repo in unfinished if repo.synced_at]
+    return f"synced {ago(min(syncs), report.now)}" if syncs else "not synced"
+
+
+def _is_all_fetched(report: Report) -> bool:
+    totals = report.figures.totals
+    is_stale = any(notices.is_stale(coverage, report) for coverage in totals.coverage)
+    return totals.is_listed and not is_stale and not report.unlisted_owners
+
+
 def _headline(report: Report) -> list[str]:
     totals = report.figures.totals
     if not totals.attempts:
-        if not totals.is_listed:
+        if not _is_all_fetched(report):
             return ["Nothing to count: no ended run of this period has been fetched."]
         why = _left_out(totals)
         matching = " that matches" if report.figures.selection.filters else ""
-        return [f"No run{matching} ran and ended in this period" + (f" (attempts left out: {why})." if why else ".")]
+        has_unseen_end = any(coverage.seconds_after_sync(coverage.period) >= MINUTE for coverage in totals.coverage)
+        when = "in this period, up to the last sync" if has_unseen_end else "in this period"
+        return [f"No run{matching} ran and ended {when}" + (f" (attempts left out: {why})." if why else ".")]
     at_least = "at least " if totals.unread or totals.unfetched else ""
     cancelled, timeouts = totals.causes[Cause.CONCURRENCY].attempts, totals.timeouts
     lines = [
@@ -150,9 +167,12 @@ def _notes(report: Report) -> list[str]:
         notes.append(f"All jobs together ran for {totals.seconds / 60:,.0f} min.")
     elif totals.complete:
         command = notices.sync_command(report)
-        notes.append(f"≥: some jobs are not read. For those that GitHub still has: {command}")
-    if figures.before is None:
-        notes.append("Before: the period of the same length before this one is not wholly fetched.")
+        remedy = f" For those that GitHub still has: {command}" if command else ""
+        notes.append(f"≥: some jobs are not read.{remedy}")
+    if figures.before.awaits_sync:
+        notes.append(f"Before: no comparison yet. Run `{notices.sync_command(report, with_period_before=True)}`.")
+    elif figures.before.totals is None:
+        notes.append("Before: no comparison, since runs of the period before may be missing for good.")
     return notes
 
 

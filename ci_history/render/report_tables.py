@@ -23,7 +23,7 @@ _DIAGNOSES = {
 
 
 def cause_table(figures: Figures) -> Table:
-    totals, before = figures.totals, figures.before
+    totals, before = figures.totals, figures.before.totals
     at_least = "" if totals.jobs_complete else "≥"
 
     def share_before(attempts: int) -> str:

@@ -32,7 +32,8 @@ def _repository(status: RepoStatus, now: int) -> list[Block]:
     coverage, repo = status.coverage, status.coverage.repo
     covers = spans(coverage.listed) or "nothing yet"
     facts = [f"Covers {covers}: {count(status.runs, 'run')}."]
-    facts += [f"Not listed yet: {span(gap.since, gap.until)}." for gap in coverage.missing]
+    not_listed = "Never listed" if coverage.is_finished else "Not listed yet"
+    facts += [f"{not_listed}: {span(gap.since, gap.until)}." for gap in coverage.missing]
     facts.append(f"Last sync: {ago(repo.synced_at, now) if repo.synced_at else 'never'}.")
     if status.unread_attempts:
         facts.append(f"Unread attempts: {counts(status.unread_attempts)}.")
@@ -42,7 +43,13 @@ def _repository(status: RepoStatus, now: int) -> list[Block]:
         "for their other jobs": status.requests_for_jobs,
     }
     requests = counts(waiting)
-    facts.append(f"Requests still needed, roughly: {requests}." if requests else "Nothing is waiting to be fetched.")
+    if repo.finished_at is not None:
+        why = "archived" if repo.archived else "deleted or moved away"
+        facts.append(f"Finished history since {date(repo.finished_at)}: it was {why}, so there is no more to fetch.")
+    elif requests:
+        facts.append(f"Requests still needed, roughly: {requests}.")
+    else:
+        facts.append("Nothing is waiting to be fetched.")
 
     problems = [f"Error: {repo.error}"] if repo.error else []
     for failed in status.failed_fetches[:MOST_FAILURES]:

@@ -3,7 +3,7 @@ import pytest
 from ci_history.demo.model import Job
 from ci_history.times import DAY, HOUR, MINUTE
 from tests.builders import dropped, passed, replaced, run, waiting
-from tests.site import NOW
+from tests.site import NOW, refusal
 
 START = NOW - 5 * DAY
 ON_MAIN = {"event": "push", "branch": "main"}
@@ -151,3 +151,14 @@ def test_a_deliberate_policy_can_be_muted(site, mute, muted):
 def test_findings_are_ranked_by_harm(site):
     runs = [*times(2, twins), *cancel(START + HOUR, NIGHTLY, ON_MAIN)]
     assert [kind for kind, _ in active(site, runs)] == ["lost_run", "same_commit"]
+
+
+def test_a_filter_does_not_hide_a_twin_of_another_event(site):
+    assert active(site, SICK["same_commit by push"](), "--event", "pull_request") == [("same_commit", "CI")]
+
+
+def test_a_deleted_job_list_does_not_withhold_no_cancel(site):
+    deleted = run(passed(START + 9 * HOUR), branch="other")
+    site.fail(f"/runs/{deleted.id}/", lambda: refusal(404, "Not Found"))
+    assert active(site, [*times(2, overlapping), deleted]) == [("no_cancel", "CI")]
+    site.run("check", "--fail-on", "no_cancel", code=4)

@@ -2,6 +2,7 @@ import pytest
 
 from ci_history.app.references import RunRef
 from ci_history.cli import names, quantities
+from ci_history.errors import UsageError
 from ci_history.times import DAY, HOUR, Moment
 
 MARCH_4 = 1_772_582_400
@@ -19,6 +20,9 @@ MARCH_4 = 1_772_582_400
         "git@github.com:acme/app.git",
         "ssh://git@ssh.github.com:443/acme/app.git",
         "https://api.github.com/repos/acme/app",
+        "git@github-work:acme/app.git",
+        "github.com-work:acme/app",
+        "ssh://git@work.github.com/acme/app.git",
     ],
 )
 def test_a_repository(typed):
@@ -43,6 +47,8 @@ def test_a_run(typed, ref):
     ("typed", "moment"),
     [
         *((age, Moment(14 * DAY, is_age=True)) for age in ("2w", "14D", " 14 days ago", "336h", "1w7d")),
+        ("Yesterday", Moment(DAY, is_age=True)),
+        *((age, Moment(HOUR * 3 // 2, is_age=True)) for age in ("90m", "1H30M", "90 MIN")),
         ("1.5h", Moment(HOUR * 3 // 2, is_age=True)),
         *(
             (date, Moment(MARCH_4))
@@ -80,6 +86,11 @@ def test_a_rate(typed, rate):
         ("sync --repo a/b --max-requests", "-1"),
         ("report --repo a/b --until 9d --since", "7d"),
         ("report --repo a/b --by", "colour"),
+        ("report --repo a/b --since", "1M"),
+        ("report --repo a/b --until", "2 M ago"),
+        ("report --repo a/b --branch", " "),
+        ("check --max-age", "1M"),
+        ("check --fail-on hang --ignore", "hang:"),
         ("report --repo a/b --ignore", "slow"),
         ("check --max-timeout-rate", "0.02"),
         ("check --fail-on", "slow"),
@@ -105,3 +116,11 @@ def test_with_a_server_named_a_url_gives_only_names(site):
     site.run("sync", "--repo", "https://ghe.example/ACME/App, acme/app", "--depth", "RUNS")
     assert {request.url.host for request in site.requests} == {"api.github.example"}
     assert site.column("SELECT repo FROM coverage") == ["acme/app"]
+
+
+@pytest.mark.parametrize(
+    "typed", ["git@ghe.example:acme/app", "ghe.example:acme/app", "https://github-work/acme/app", "ghe:8443/acme/app"]
+)
+def test_another_server_is_not_taken_for_an_ssh_alias(typed):
+    with pytest.raises(UsageError):
+        names.parse_repo(typed, any_host=False)

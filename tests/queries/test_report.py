@@ -117,8 +117,8 @@ def test_a_stale_report_opens_with_its_span_and_the_command(mixed):
 def test_a_period_past_githubs_retention_is_said_to_be_so(site):
     site.host()
     site.sync("--since", "1y")
-    assert "GitHub deletes them after 90 days" in site.run("report", "--since", "6mo").out
-    assert "90 days" not in site.run("report", "--since", "80d").out
+    assert "Runs from before 23 Jun 2026 may be missing" in site.run("report", "--since", "6mo").out
+    assert "may be missing" not in site.run("report", "--since", "80d").out
 
 
 def test_a_repository_with_no_runs(site):

@@ -72,7 +72,9 @@ def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
         workflow_seconds = sum(attempt.run_seconds or 0 for attempt in attempts)
         if wasted_seconds <= max(FEWEST_SECONDS, LEAST_SHARE * workflow_seconds):
             continue
-        state = activity_among(sightings, history.outdated_at[workflow_id], history.as_of)
+        # A run whose jobs GitHub has deleted cannot show that the waste has stopped.
+        chances = [attempt for attempt in history.outdated_at[workflow_id] if not attempt.jobs_are_gone]
+        state = activity_among(sightings, chances, history.as_of)
         yield Finding(
             key=FindingKey(Kind.NO_CANCEL, history.repo.name, workflow_id),
             workflow=workflow,

@@ -55,7 +55,8 @@ def find(inputs: RuleInput) -> Iterator[Finding]:
     for workflow_id, attempts in history.by_workflow.items():
         chances = [attempt for attempt in attempts if attempt.event == "push" or attempt.is_for_pull_request]
         replaced = [attempt for attempt in chances if attempt.was_replaced]
-        twins = {victim: twin for victim in replaced if (twin := _twin(history, victim, attempts))}
+        others = inputs.possible_twins.get(workflow_id, [])
+        twins = {victim: twin for victim in replaced if (twin := _twin(history, victim, others))}
         if len(twins) < FEWEST_SIGHTINGS:
             continue
         victims = list(twins)

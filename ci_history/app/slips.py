@@ -1,0 +1,89 @@
+"""Finds the filters and mutes that can match nothing stored, since a mistyped name must not pass for good news."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ci_history.analysis.advice import Mute
+from ci_history.analysis.kinds import Kind
+from ci_history.analysis.nearest import nearest
+from ci_history.errors import UsageError
+from ci_history.queries import repos, stored_names
+from ci_history.queries.selection import Selection
+from ci_history.queries.workflows import workflows_by_repo
+
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Slip:
+    message: str
+    others_match: bool = False  # It is one of a filter's values, and another of them does match.
+
+
+def find_slips(db: sqlite3.Connection, selection: Selection, mutes: Sequence[Mute]) -> list[Slip]:
+    """The period plays no part: a name that matched last year, or in one repository of several, is no slip."""
+    if repos.never_listed(db, selection.repos) == selection.repos:
+        return []  # There is nothing yet to hold a name against, and the caller says so.
+    return [*_in_filters(db, selection), *_in_mutes(db, mutes)]
+
+
+def refuse_unknown_workflow(db: sqlite3.Connection, selection: Selection) -> None:
+    """Stops a report that asks only for workflows which its repositories do not have."""
+    typed = selection.filters.get("workflow", ())
+    if not typed or stored_names.has_matching_run(db, replace(selection, filters={"workflow": typed})):
+        return
+    by_repo = workflows_by_repo(db)
+    workflows = [workflow for name in selection.repos for workflow in by_repo.get(name, {}).values()]
+    spellings = [spelling for workflow in workflows for spelling in workflow.spellings]
+    if workflows and not any(_is_among(value, spellings) for value in typed):
+        hint = _hint(typed[0], sorted({workflow.name for workflow in workflows}), spellings)
+        raise UsageError(f"--workflow '{','.join(typed)}' is none of the stored workflows. {hint}")
+
+
+def _in_filters(db: sqlite3.Connection, selection: Selection) -> list[Slip]:
+    slips = []
+    for name, values in selection.filters.items():
+        unmatched = [
+            value
+            for value in values
+            if not stored_names.has_matching_run(db, replace(selection, filters={name: (value,)}))
+        ]
+        stored = stored_names.values_of(db, selection, name) if unmatched else []
+        for value in unmatched:
+            message = f"--{name} '{value}' matches no stored run. {_hint(value, stored)}"
+            slips.append(Slip(message, others_match=len(unmatched) < len(values)))
+    each_matches = all(slip.others_match for slip in slips)
+    if len(selection.filters) > 1 and each_matches and not stored_names.has_matching_run(db, selection):
+        together = " and ".join(f"--{name} '{','.join(values)}'" for name, values in selection.filters.items())
+        slips.append(Slip(f"No stored run matches {together} together. Drop or change one of them."))
+    return slips
+
+
+def _in_mutes(db: sqlite3.Connection, mutes: Sequence[Mute]) -> Iterator[Slip]:
+    """Every stored repository counts, so that one list of mutes can serve them all."""
+    for mute in mutes:
+        if mute.subject is None:
+            continue
+        if mute.kind is Kind.RUNNER_TROUBLE:
+            what, names = "runner's labels", stored_names.runners(db)
+            spellings = names
+        else:
+            workflows = [workflow for by_id in workflows_by_repo(db).values() for workflow in by_id.values()]
+            what, names = "workflow", sorted({workflow.name for workflow in workflows})
+            spellings = [spelling for workflow in workflows for spelling in workflow.spellings]
+        if not _is_among(mute.subject, spellings):
+            hint = _hint(mute.subject, names, spellings)
+            yield Slip(f"--ignore '{mute.kind}:{mute.subject}' matches no stored {what}, so it mutes nothing. {hint}")
+
+
+def _is_among(typed: str, names: Sequence[str]) -> bool:
+    return typed.lower() in {name.lower() for name in names}
+
+
+def _hint(typed: str, names: Sequence[str], other_spellings: Sequence[str] = ()) -> str:
+    if meant := nearest(typed, [*names, *other_spellings]):
+        return f"Did you mean '{meant}'?"
+    if not names:
+        return "None is stored yet."
+    return f"Stored: {', '.join(names[:_MOST_NAMED])}{', …' if len(names) > _MOST_NAMED else '.'}"

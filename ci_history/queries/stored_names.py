@@ -1,0 +1,22 @@
+"""What a filter or a mute could match, in any period."""
+
+import sqlite3
+
+from ci_history.queries.selection import BRANCH_LABEL, IN_REPOS, Selection
+
+_COLUMNS = {"workflow": "workflow", "branch": BRANCH_LABEL, "event": "event"}
+
+
+def has_matching_run(db: sqlite3.Connection, selection: Selection) -> bool:
+    where = " AND ".join([IN_REPOS, *selection.filter_conditions])
+    return db.execute(f"SELECT 1 FROM run_outcomes WHERE {where} LIMIT 1", selection.params).fetchone() is not None
+
+
+def values_of(db: sqlite3.Connection, selection: Selection, filter_name: str) -> list[str]:
+    """Lists what the runs of these repositories have for that filter, the commonest first."""
+    query = f"SELECT {_COLUMNS[filter_name]} FROM run_outcomes WHERE {IN_REPOS} GROUP BY 1 ORDER BY count(*) DESC, 1"
+    return [value for (value,) in db.execute(query, selection.params) if value]
+
+
+def runners(db: sqlite3.Connection) -> list[str]:
+    return [labels for (labels,) in db.execute("SELECT DISTINCT runner FROM jobs WHERE runner != ''")]
