@@ -38,7 +38,7 @@ def notices(report: Report) -> list[str]:
     lines += _unreached([coverage.repo.name for coverage in behind if coverage.repo.synced_at is None])
     for owner in report.unlisted_owners:
         lines.append(
-            f"Not fetched: no sync has listed all the repositories of {owner}. Run `cihist sync{report.flags}`."
+            f"Not fetched: no sync has listed all the repositories of {owner}. To go on: cihist sync{report.flags}"
         )
     reached = [coverage for coverage in behind if coverage.repo.synced_at is not None]
     lines += [_behind(coverage, report) for coverage in reached[:_MOST_NAMED]]

@@ -170,7 +170,7 @@ def _notes(report: Report) -> list[str]:
         remedy = f" For those that GitHub still has: {command}" if command else ""
         notes.append(f"≥: some jobs are not read.{remedy}")
     if figures.before.awaits_sync:
-        notes.append(f"Before: no comparison yet. Run `{notices.sync_command(report, with_period_before=True)}`.")
+        notes.append(f"Before: no comparison yet. To get one: {notices.sync_command(report, with_period_before=True)}")
     elif figures.before.totals is None:
         notes.append("Before: no comparison, since runs of the period before may be missing for good.")
     return notes

@@ -70,6 +70,6 @@ def test_sync_fetches_the_causes_of_the_period_before(site):
     old_green = run(passed(NOW - 11 * DAY))
     site.host(run(passed(YESTERDAY)), run(timed_out(NOW - 10 * DAY)), old_green)
     first = site.run("report", "--repo", REPO, "--since", "7d")
-    assert f"Run `cihist sync --repo {REPO} --since 2026-09-07`" in first.out
+    assert f"To get one: cihist sync --repo {REPO} --since 2026-09-07\n" in first.out
     result = site.run("report", "--since", "7d", "--sync", "--format", "json")
     assert (result.json["before"]["causes"]["job_timeout"], result.asked(str(old_green.id))) == ({"attempts": 1}, 0)

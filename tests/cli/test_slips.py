@@ -39,7 +39,7 @@ def sick_main(site):
 )
 def test_a_slip_is_named_with_the_nearest_match(sick_main, options, words):
     assert words in sick_main.run(*CHECK, *options.split(), code=2).err
-    assert words in sick_main.run("report", *options.split()).out
+    assert words in " ".join(sick_main.run("report", *options.split()).out.split())
     assert words in sick_main.run("report", "--format", "json", *options.split()).err
 
 
