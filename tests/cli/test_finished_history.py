@@ -57,3 +57,8 @@ def test_no_sync_is_advised_or_made_for_it(one_finished):
 def test_status_says_so_and_keeps_its_error(one_finished):
     status = one_finished.run("status").out
     assert ("Finished history since 21 Sep 2026: it was archived" in status, "Error: Odd" in status) == (True, True)
+
+
+def test_a_gap_that_it_can_never_fill_is_told_but_blanks_no_day(one_finished):
+    report = one_finished.run("report", "--since", "60d", "--by", "day", "--format", "json").json
+    assert (report["coverage"]["complete"], len(report["groups"])) == (False, 61)
