@@ -27,6 +27,10 @@ class InvalidResponse(RequestFailed):
     """GitHub answered, but not with anything that can be used."""
 
 
+class Unprocessable(InvalidResponse):
+    """HTTP 422. A listing may answer so because it is too large, and a smaller one may work."""
+
+
 class InconsistentResponse(RequestFailed):
     """GitHub contradicts itself, as it does for a moment after a change. It is spoken of only if that lasts."""
 

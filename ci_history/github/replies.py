@@ -8,7 +8,14 @@ from typing import Any
 import httpx
 
 from ci_history.clock import Clock
-from ci_history.github.errors import Forbidden, InvalidResponse, NeedsSingleSignOn, NotFound, TokenRefused
+from ci_history.github.errors import (
+    Forbidden,
+    InvalidResponse,
+    NeedsSingleSignOn,
+    NotFound,
+    TokenRefused,
+    Unprocessable,
+)
 from ci_history.github.retries import RateLimited, Transient
 from ci_history.github.values import ETag
 
@@ -69,6 +76,8 @@ def _error(response: httpx.Response, message: str) -> Exception:
         return Forbidden(f"{said} (it needs {permission})" if permission else said)
     if status in (404, 410):
         return NotFound(said)
+    if status == 422:
+        return Unprocessable(said)
     return Transient(said) if status >= 500 or status == 408 else InvalidResponse(said)
 
 

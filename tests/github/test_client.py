@@ -10,7 +10,7 @@ from ci_history.github import replies
 from ci_history.github.budget import Limits, RequestBudget
 from ci_history.github.client import Client
 from ci_history.github.credentials import Token
-from ci_history.github.errors import Forbidden, InvalidResponse, NotFound, Outage, RequestFailed
+from ci_history.github.errors import Forbidden, InvalidResponse, NotFound, Outage, RequestFailed, Unprocessable
 from ci_history.github.server import Server
 from ci_history.github.values import ETag
 from tests.site import TOKEN, refusal
@@ -59,7 +59,7 @@ def test_a_passing_failure_is_retried(router, time, failure):
 
 
 @pytest.mark.parametrize(
-    ("status", "error"), [(404, NotFound), (410, NotFound), (451, Forbidden), (422, InvalidResponse)]
+    ("status", "error"), [(404, NotFound), (410, NotFound), (451, Forbidden), (422, Unprocessable)]
 )
 def test_a_refusal_is_not_retried(router, status, error):
     route = router.get(f"{BASE}/x").mock(refusal(status))
