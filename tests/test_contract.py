@@ -17,7 +17,8 @@ FILTERS = "--repo --since --until --workflow --branch --event --ignore --db --ap
 FLAGS = {
     "report": f"{FILTERS} --by --format --all --sync --verbose",
     "check": f"{FILTERS} --max-timeout-rate --max-concurrency-rate --fail-on --max-age",
-    "sync": "--repo --org --since --depth --max-requests --reserve --wait --every --verbose --db --api-url",
+    "sync": "--repo --org --since --depth --max-requests --reserve --wait --every --verbose --db --api-url"
+    " --token-file",
     "explain": "--repo --format --verbose --db --api-url",
     "status": "--db",
     "forget": "--repo --org --delete --db --api-url",

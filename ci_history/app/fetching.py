@@ -93,8 +93,14 @@ def _connected(settings: Settings, limits: Limits, clock: Clock) -> Iterator[tup
     """Sets up what every real fetch needs: the token, the client, the lock and the database."""
     budget = RequestBudget(limits, clock, paced=settings.server.is_cloud)  # Enterprise Server sets no pace by default.
     with (
-        Client(settings.server, find_credentials(settings.server, budget.now), budget) as client,
+        Client(settings.server, find_credentials(settings.server, budget.time, settings.token_file), budget) as client,
         fetch_lock(settings.path),
         open_database(settings.path, create=True) as db,
     ):
-        yield db, client
+        remembered = budget.wait_until = servers.wait_until(db, settings.server)
+        try:
+            yield db, client
+        finally:
+            if budget.wait_until is not None and budget.wait_until != remembered:
+                with transaction(db):
+                    servers.save_wait_until(db, settings.server, budget.wait_until)

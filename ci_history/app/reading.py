@@ -13,7 +13,7 @@ from ci_history.store import connection, database
 @contextmanager
 def snapshot(settings: Settings) -> Iterator[sqlite3.Connection]:
     """All that is read from one snapshot agrees, even while a sync is at work."""
-    with database.open_database(settings.path) as db, connection.transaction(db, write=False):
+    with database.open_for_reading(settings.path) as db, connection.transaction(db, write=False):
         yield db
 
 

@@ -1,6 +1,7 @@
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Option
@@ -34,6 +35,9 @@ def sync(
     ] = "10%",
     wait: Annotated[bool, Option("--wait", help="When the quota is spent, sleep until it resets.")] = False,
     every: Annotated[str | None, Option(metavar="LENGTH", help="Stay running, and sync this often: 15m.")] = None,
+    token_file: Annotated[
+        str | None, Option(metavar="FILE", help="A file that holds the token. It wins over the environment.")
+    ] = None,
     verbose: options.Verbose = False,
     db: options.Db = None,
     api_url: options.ApiUrl = None,
@@ -41,7 +45,8 @@ def sync(
     """Fetch runs, jobs and annotations. With nothing named: all that is followed."""
     from ci_history.app.sync import sync_every, sync_once
 
-    settings, clock = options.parse_settings(db, api_url), Clock()
+    settings = replace(options.parse_settings(db, api_url), token_file=token_file)
+    clock = Clock()
     asked = SyncOptions(
         repos=options.parse_repos(settings, repo),
         owners=options.parse_owners(settings, org),

@@ -1,19 +1,22 @@
 """Whether another request may be made: the user's budget, GitHub's quota, and its pace."""
 
+import math
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 
 from ci_history.clock import Clock
 from ci_history.errors import Paused
-from ci_history.times import DAY, MINUTE, iso
+from ci_history.github.errors import InstallationQuotaSpent
+from ci_history.github.server_time import ServerTime
+from ci_history.times import DAY, HOUR, MINUTE, iso
 
 # GitHub allows 900 and does not say how many are left, so some go to the token's other users:
 # https://docs.github.com/rest/using-the-rest-api/rate-limits-for-the-rest-api
 REQUESTS_A_MINUTE = 800
 DEFAULT_RESERVE = 0.1
+LONGEST_WAIT_SECONDS = HOUR  # Even --wait does not sleep through a longer Retry-After.
 
 
 @dataclass(frozen=True)
@@ -37,17 +40,18 @@ class RequestBudget:
         self.clock = clock
         self.reserve = limits.reserve
         self.charged = 0
-        self.quota: Quota | None = None
+        self.quota: Quota | None = None  # This is the one seen last.
+        self.time = ServerTime(clock)
+        # The end of a Retry-After is by this machine's clock, because the next sync must know it without asking.
+        self.wait_until: int | None = None
+        self._quota_of_installation: dict[int | None, Quota] = {}  # A plain token's is under None.
         self._began = clock.monotonic()
         self._waited_seconds = 0.0
-        self._date_offset: float | None = None
         self._recent: deque[float] = deque(maxlen=REQUESTS_A_MINUTE if paced else 0)
 
     def now(self) -> int:
         """By GitHub's clock, once it has answered."""
-        if self._date_offset is None:
-            return int(self.clock.now())
-        return int(self.clock.monotonic() + self._date_offset)
+        return self.time.now()
 
     def working_seconds(self) -> float:
         """The time so far, less that spent waiting for the quota."""
@@ -58,24 +62,46 @@ class RequestBudget:
             return float("inf")
         return self.limits.max_seconds - (self.clock.monotonic() - self._began)
 
-    def admit(self) -> None:
+    def admit(self, installation: int | None = None) -> None:
         """Returns when a request may go, and counts it as charged."""
         if self.limits.max_requests is not None and self.charged >= self.limits.max_requests:
             raise Paused(f"stopped after {self.charged} requests")
         if self.seconds_left() <= 0:
             raise Paused(f"stopped after {self.limits.max_seconds:.0f} s")
-        quota = self.quota
-        if quota and quota.remaining <= quota.limit * self.reserve and quota.reset_at > self.now():
-            if not self.limits.wait:
-                raise Paused(
-                    f"stopped with {quota.remaining} of GitHub's {quota.limit} requests left"
-                    f" until {iso(quota.reset_at)}; --wait would sleep until then"
-                )
-            self._wait(quota.reset_at - self.now() + 1)
+        self._obey_retry_after()
+        self.obey_quota(installation)
         if len(self._recent) == REQUESTS_A_MINUTE:
             self._wait(max(0, self._recent[0] + MINUTE - self.clock.monotonic()))
         self._recent.append(self.clock.monotonic())
         self.charged += 1
+
+    def obey_quota(self, installation: int | None) -> None:
+        """Returns when there is quota to spend. Each installation of an App has its own."""
+        quota = self._quota_of_installation.get(installation)
+        if quota is None or quota.remaining > quota.limit * self.reserve or quota.reset_at <= self.now():
+            return
+        if not self.limits.wait:
+            stop = Paused if installation is None else InstallationQuotaSpent
+            raise stop(
+                f"stopped with {quota.remaining} of GitHub's {quota.limit} requests left"
+                f" until {iso(quota.reset_at)}; --wait would sleep until then"
+            )
+        self._wait(quota.reset_at - self.now() + 1)
+
+    def hold_off(self, seconds: float) -> None:
+        """Notes a Retry-After that this sync will not sit out."""
+        self.wait_until = math.ceil(self.clock.now() + min(seconds, DAY))
+
+    def _obey_retry_after(self) -> None:
+        if self.wait_until is None:
+            return
+        seconds = self.wait_until - self.clock.now()
+        # No wait is longer than a day, so one that seems so was noted by a clock that has since been set back.
+        if 0 < seconds <= DAY + 1:
+            if not self.limits.wait or seconds > LONGEST_WAIT_SECONDS:
+                raise Paused(f"GitHub asked for no requests until {iso(self.wait_until)}")
+            self._wait(seconds)
+        self.wait_until = None
 
     def _wait(self, seconds: float) -> None:
         self.clock.sleep(seconds)
@@ -84,14 +110,11 @@ class RequestBudget:
     def refund(self) -> None:
         self.charged -= 1
 
-    def read_date(self, headers: Mapping[str, str]) -> None:
-        with suppress(KeyError, ValueError):
-            self._date_offset = parsedate_to_datetime(headers["date"]).timestamp() - self.clock.monotonic()
-
-    def read_quota(self, headers: Mapping[str, str]) -> None:
+    def read_quota(self, headers: Mapping[str, str], installation: int | None = None) -> None:
         with suppress(KeyError, ValueError):  # Gateways and Enterprise Server send no quota.
             self.quota = Quota(
                 limit=int(headers["x-ratelimit-limit"]),
                 remaining=int(headers["x-ratelimit-remaining"]),
                 reset_at=min(int(headers["x-ratelimit-reset"]), self.now() + DAY),
             )
+            self._quota_of_installation[installation] = self.quota

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from typing import Self
+from typing import Self, TypeVar
 
 import httpx
 
@@ -11,16 +11,28 @@ from ci_history import __version__
 from ci_history.errors import CihistError, Paused
 from ci_history.github.budget import RequestBudget
 from ci_history.github.credentials import Credentials
-from ci_history.github.errors import InvalidResponse, Outage, RequestFailed, TokenRefused
-from ci_history.github.replies import Reply, read_body, to_reply, without_token
-from ci_history.github.retries import TRIES, RateLimited, Transient, with_retries
+from ci_history.github.errors import (
+    Forbidden,
+    InstallationQuotaSpent,
+    InvalidResponse,
+    NotFound,
+    Outage,
+    RequestFailed,
+    ServerRefused,
+    TokenRefused,
+)
+from ci_history.github.network_problems import describe_request_problem, describe_setup_problem
+from ci_history.github.outage import FailureStreak
+from ci_history.github.replies import Reply, origin_of, read_body, to_reply, without_token
+from ci_history.github.retries import RateLimited, Transient, with_retries
 from ci_history.github.server import Server
 from ci_history.github.values import ETag
 
 MAX_REDIRECTS = 5
-OUTAGE_SECONDS = 70
-OUTAGE_FAILURES = 30
+STRAY_401_PAUSE_SECONDS = 1
+SECOND_OPINIONS = 2  # The first may be the wrong one, when this machine's clock is wrong too.
 
+T = TypeVar("T")
 Params = Mapping[str, str | int]
 log = logging.getLogger(__name__)
 
@@ -44,7 +56,7 @@ class Client:
         self.credentials = credentials
         self.budget = budget
         self.redirects_followed = 0
-        self._failure_times: list[float] = []  # These requests have failed since one was last answered.
+        self._failures = FailureStreak()
         try:
             self._http = httpx.Client(
                 base_url=server.api_url,
@@ -54,10 +66,7 @@ class Client:
                 event_hooks={"response": [self._observe]},
             )
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as problem:
-            raise CihistError(
-                f"cannot set up HTTP ({type(problem).__name__}): check --api-url, HTTPS_PROXY, ALL_PROXY"
-                " and SSL_CERT_FILE"
-            ) from None
+            raise CihistError(describe_setup_problem(problem, server.api_url)) from None
 
     def __enter__(self) -> Self:
         return self
@@ -73,86 +82,133 @@ class Client:
             headers = {"If-None-Match": known.value} if known else {}
             return self._send_and_follow(self._http.build_request("GET", path, params=params, headers=headers), known)
 
-        try:
-            try:
-                return self._retry(send)
-            except TokenRefused:
-                if not self.credentials.renew():
-                    raise
-                return self._retry(send)
-        except TokenRefused as refusal:
-            raise TokenRefused(f"{self.credentials.remedy} ({refusal})") from None
+        def ask() -> Reply:
+            return self._outwait_new_token(lambda: self._retry(send, path))
 
-    def _retry(self, send: Callable[[], Reply]) -> Reply:
+        try:
+            return self._despite_stray_401(ask)
+        except (Forbidden, NotFound):
+            if not self.credentials.doubt_installation():
+                raise
+        return self._despite_stray_401(ask)
+
+    def _despite_stray_401(self, ask: Callable[[], Reply]) -> Reply:
+        """GitHub now and then refuses a good token. But it locks out those who keep sending a bad one."""
+        refusals = 0
+        while True:
+            try:
+                return ask()
+            except ServerRefused:
+                raise
+            except TokenRefused as refusal:
+                refusals += 1
+                if refusals == 1 and not self.credentials.anonymous:
+                    self.budget.clock.sleep(STRAY_401_PAUSE_SECONDS)
+                elif refusals > 2 or not self.credentials.renew():
+                    raise TokenRefused(f"{self.credentials.remedy} ({refusal})") from None
+
+    def _outwait_new_token(self, ask: Callable[[], Reply]) -> Reply:
+        """An App's token may be refused in its first seconds, and a newer one would only start those again."""
+        clock = self.budget.clock
+        began = clock.monotonic()
+        try:
+            return ask()
+        except (TokenRefused, Forbidden, NotFound):
+            if began >= self.credentials.settles_at:
+                raise
+        clock.sleep(max(0, self.credentials.settles_at - clock.monotonic()))
+        return ask()
+
+    def _retry(self, send: Callable[[], Reply], path: str) -> Reply:
         """Retries. When that does not help, it tells one bad request from an outage."""
-        earlier_failures, self._failure_times = self._failure_times, []
         began = self.budget.working_seconds()
         try:
-            return with_retries(send, self.budget, tries=2 if earlier_failures else TRIES)
-        except RateLimited:
-            raise Paused("stopped by GitHub's rate limit; --wait would wait longer") from None
+            reply = _try_briefly(send, self.budget) if self._failures.has_begun else with_retries(send, self.budget)
+        except RateLimited as limit:
+            if limit.wait_seconds:
+                self.budget.hold_off(limit.wait_seconds)
+            raise Paused(f"stopped by GitHub's rate limit ({limit}); --wait would wait longer") from None
         except Transient as failure:
-            self._failure_times = [*earlier_failures, began]
-            if earlier_failures:
-                failing_seconds = self.budget.working_seconds() - earlier_failures[0]
-                is_down = len(earlier_failures) >= OUTAGE_FAILURES or failing_seconds > OUTAGE_SECONDS
-            else:
-                is_down = not self._server_answers()
-            if is_down:
+            self._failures.add(path, began)
+            if self._failures.is_an_outage(self.budget.working_seconds()) or not self._server_answers():
                 raise Outage(f"{self.server.api_url} is down or out of reach: {failure}") from None
             raise RequestFailed(str(failure)) from None
+        except (Paused, InstallationQuotaSpent):
+            raise  # These say nothing about GitHub's health.
+        except CihistError:
+            self._failures.end()
+            raise
+        self._failures.end()
+        return reply
 
     def _server_answers(self) -> bool:
-        def probe() -> None:
-            # GitHub charges nothing for this address, and a refusal is an answer too.
-            with suppress(CihistError, RateLimited):
-                to_reply(*self._send(self._http.build_request("GET", "/rate_limit"), auth=None))
-
         try:
-            with_retries(probe, self.budget, tries=2, seconds=5)
+            _try_briefly(self._probe, self.budget)
         except Transient:
             return False
         return True
 
+    def _probe(self) -> None:
+        """GitHub charges nothing for this address. A refusal is an answer too, and carries a Date."""
+        # An App's token takes requests to get, so an App asks without one.
+        auth = None if self.credentials.is_app else self.credentials
+        with suppress(CihistError, RateLimited):
+            to_reply(*self._send(self._http.build_request("GET", "/rate_limit"), auth))
+
+    def _confirm_date(self, response: httpx.Response) -> None:
+        """Settles a doubted Date before the reply is used. After other replies, the next try brings its own Date."""
+        is_usable = response.status_code < 400 or response.status_code in (404, 410) or _is_out_of_quota(response)
+        if not is_usable or "retry-after" in response.headers:
+            return
+        for _ in range(SECOND_OPINIONS):
+            if self.budget.time.needs_second_opinion:
+                with suppress(Transient):
+                    self._probe()
+
     def _send_and_follow(self, request: httpx.Request, known: ETag | None) -> Reply:
         """Follows redirects itself, so that each is counted and none leaves the server."""
+        first_request = request
         for redirects in range(MAX_REDIRECTS + 1):
-            self.budget.admit()
+            self.budget.admit(self.credentials.installation_for(first_request))
             # A redirected request is signed already.
             response, body = self._send(request, auth=None if redirects else self.credentials)
-            self.budget.read_quota(response.headers)
-            if response.status_code == httpx.codes.NOT_MODIFIED and not self.credentials.anonymous:
-                self.budget.refund()
+            self._confirm_date(response)
+            self._account_for(response, self.credentials.installation_for(first_request))
             if response.next_request is None:
                 return to_reply(response, body, known)
             request = response.next_request
-            if _origin(request.url) != _origin(self._http.base_url):
-                raise InvalidResponse(f"a redirect to another server, {_origin(request.url)}, was not followed")
+            if origin_of(request.url) != origin_of(self._http.base_url):
+                raise InvalidResponse(f"a redirect to another server, {origin_of(request.url)}, was not followed")
             self.redirects_followed += 1
         raise InvalidResponse(f"over {MAX_REDIRECTS} redirects")
+
+    def _account_for(self, response: httpx.Response, installation: int | None) -> None:
+        self.budget.read_quota(response.headers, installation)
+        if response.status_code == httpx.codes.NOT_MODIFIED and not self.credentials.anonymous:
+            self.budget.refund()
+        # This comes before any Retry-After is read, which would hold up the other installations too.
+        if installation is not None and _is_out_of_quota(response) and not self.budget.limits.wait:
+            self.budget.obey_quota(installation)
 
     def _send(self, request: httpx.Request, auth: httpx.Auth | None) -> tuple[httpx.Response, bytearray]:
         try:
             with closing(self._http.send(request, stream=True, auth=auth)) as response:
                 return response, read_body(response, self.budget.clock)
         except httpx.RequestError as problem:
-            raise Transient(without_token(_describe(problem), request)) from None
+            raise Transient(without_token(describe_request_problem(problem, request.url), request)) from None
 
     def _observe(self, response: httpx.Response) -> None:
         """Sees every response, even those that an App gets on the way to its token."""
-        self.budget.read_date(response.headers)
+        self.budget.time.read_date(response.headers)
         if log.isEnabledFor(logging.DEBUG):
             request = response.request
             log.debug("%s %s: %d", request.method, without_token(str(request.url), request), response.status_code)
 
 
-def _origin(url: httpx.URL) -> str:
-    return f"{url.scheme}://{url.netloc.decode()}"
+def _try_briefly(call: Callable[[], T], budget: RequestBudget) -> T:
+    """Only a quick failure gets a second try, so that requests that hang do not add up."""
+    return with_retries(call, budget, tries=2, seconds=5)
 
 
-def _describe(problem: httpx.RequestError) -> str:
-    # The text of this error quotes the request's headers.
-    if isinstance(problem, httpx.LocalProtocolError):
-        return "the request could not be sent"
-    hint = "; name a private authority's certificate in SSL_CERT_FILE" if "CERTIFICATE" in str(problem) else ""
-    return f"{str(problem) or type(problem).__name__}{hint}"
+def _is_out_of_quota(response: httpx.Response) -> bool:
+    return response.status_code in (403, 429) and response.headers.get("x-ratelimit-remaining") == "0"

@@ -7,6 +7,10 @@ class TokenRefused(CihistError):
     """No further request can succeed."""
 
 
+class ServerRefused(TokenRefused):
+    """The address or the API version is wrong, so no request can succeed with any token."""
+
+
 class Forbidden(CihistError):
     """The token may not read this."""
 

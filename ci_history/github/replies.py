@@ -13,10 +13,13 @@ from ci_history.github.errors import (
     InvalidResponse,
     NeedsSingleSignOn,
     NotFound,
+    ServerRefused,
     TokenRefused,
     Unprocessable,
 )
 from ci_history.github.retries import RateLimited, Transient
+from ci_history.github.server import Server
+from ci_history.github.server_time import parse_http_date
 from ci_history.github.values import ETag
 
 MAX_BODY_BYTES = 16 << 20  # A full page of runs is 1.4 MB.
@@ -61,16 +64,18 @@ def to_reply(response: httpx.Response, body: bytes | bytearray, known: ETag | No
 def _error(response: httpx.Response, message: str) -> Exception:
     status, headers = response.status_code, response.headers
     said = f"HTTP {status}: {message}"
-    retry_after = headers.get("retry-after", "")
-    if status == 429 or (status == 403 and (retry_after or re.search("rate limit|abuse", message, re.I))):
-        if retry_after.isdecimal():
-            return RateLimited(float(retry_after))
-        # With the hourly quota spent, the budget decides on the next try whether to wait or to stop.
-        return RateLimited(1 if headers.get("x-ratelimit-remaining") == "0" else None)
+    if status == 429 or (status == 403 and ("retry-after" in headers or re.search("rate limit|abuse", message, re.I))):
+        return RateLimited(_seconds_to_wait(headers), said)
+    if status in (400, 410) and re.search("version", message, re.I):
+        return ServerRefused(f"the server does not take the API version that cihist uses ({said}); upgrade cihist")
+    if status == 406 and (api_url := _forgotten_api_url(response.request.url)):
+        return ServerRefused(f"that address is not GitHub's API ({said}); use --api-url {api_url}")
     if status == 401:
         return TokenRefused(said)
     if status in (403, 404) and (link := re.search(r"url=(\S+)", headers.get("x-github-sso", ""))):
-        return NeedsSingleSignOn(f"the token is not authorised for SAML single sign-on; authorise it at {link[1]}")
+        return NeedsSingleSignOn(
+            f"the token is not authorised for SAML single sign-on ({said}); authorise it at {link[1]}"
+        )
     if status in (403, 451):
         permission = headers.get("x-accepted-github-permissions")
         return Forbidden(f"{said} (it needs {permission})" if permission else said)
@@ -79,6 +84,28 @@ def _error(response: httpx.Response, message: str) -> Exception:
     if status == 422:
         return Unprocessable(said)
     return Transient(said) if status >= 500 or status == 408 else InvalidResponse(said)
+
+
+def _seconds_to_wait(headers: httpx.Headers) -> float | None:
+    retry_after = headers.get("retry-after", "")
+    if retry_after.isdecimal():
+        return float(retry_after)
+    # A gateway may give a date in place of seconds.
+    until, now = parse_http_date(retry_after), parse_http_date(headers.get("date", ""))
+    if until and now:
+        return max(0, until - now)
+    # With the hourly quota spent, the budget decides on the next try whether to wait or to stop.
+    return 1 if headers.get("x-ratelimit-remaining") == "0" else None
+
+
+def _forgotten_api_url(asked: httpx.URL) -> str | None:
+    """Gives the right URL if an Enterprise Server's web pages were asked in place of its API."""
+    origin = origin_of(asked)
+    return None if Server(origin).is_cloud or "/api/v3/" in asked.path else f"{origin}/api/v3"
+
+
+def origin_of(url: httpx.URL) -> str:
+    return f"{url.scheme}://{url.netloc.decode()}"
 
 
 def _message(response: httpx.Response, body: bytes | bytearray) -> str:

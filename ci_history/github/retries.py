@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
-from ci_history.github.budget import RequestBudget
-from ci_history.times import HOUR, MINUTE
+from ci_history.github.budget import LONGEST_WAIT_SECONDS, RequestBudget
+from ci_history.times import MINUTE
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -24,8 +24,8 @@ class Transient(Exception):
 
 
 class RateLimited(Exception):
-    def __init__(self, wait_seconds: float | None) -> None:
-        super().__init__("rate limited")
+    def __init__(self, wait_seconds: float | None, said: str) -> None:
+        super().__init__(said)
         self.wait_seconds = wait_seconds
 
 
@@ -74,6 +74,6 @@ class _Policy:
             return True
         if isinstance(state.outcome and state.outcome.exception(), RateLimited):
             self._failing_since = resume_at
-            longest = HOUR if self._budget.limits.wait else LONGEST_RATE_LIMIT_WAIT_SECONDS
+            longest = LONGEST_WAIT_SECONDS if self._budget.limits.wait else LONGEST_RATE_LIMIT_WAIT_SECONDS
             return self._rate_limits >= RATE_LIMIT_TRIES or state.upcoming_sleep > longest
         return self._failures >= self._tries or resume_at - self._failing_since > self._seconds

@@ -2,15 +2,15 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from ci_history.errors import UsageError
-from ci_history.store.connection import connect
+from ci_history.store.connection import error_code
 
 _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "integrity_check", "quick_check"}
+_FAULTS_OF_THE_FILE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_IOERR)
 
 
 @dataclass(frozen=True)
@@ -20,23 +20,26 @@ class QueryResult:
 
 
 @contextmanager
-def run_query(path: Path, query: str) -> Iterator[QueryResult]:
-    with closing(connect(path, "ro")) as db:
-        for function in ("json_each('[]')", "json_tree('[]')", "pragma_table_info('coverage')"):
-            db.execute(f"SELECT 1 FROM {function} LIMIT 0")  # Its first use counts as a change of schema.
-        db.set_authorizer(_reads_only)  # A read-only file alone would still allow ATTACH and VACUUM INTO.
-        db.set_progress_handler(lambda: False, 100_000)  # This lets Ctrl-C through.
-        try:
-            rows = db.execute(query)
-            if rows.description is None:
-                raise UsageError(f"'{query}' is not a query")
-            yield QueryResult([column[0] for column in rows.description], rows)
-        except sqlite3.Error as problem:
-            code = getattr(problem, "sqlite_errorcode", None)
-            if code == sqlite3.SQLITE_INTERRUPT:
-                raise KeyboardInterrupt from None
-            denied = code in (sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY)
-            raise UsageError(f"{'cihist sql only reads' if denied else problem}: '{query[:200]}'") from None
+def run_query(db: sqlite3.Connection, query: str) -> Iterator[QueryResult]:
+    """The connection can only read from then on."""
+    for function in ("json_each('[]')", "json_tree('[]')", "pragma_table_info('coverage')"):
+        db.execute(f"SELECT 1 FROM {function} LIMIT 0")  # Its first use counts as a change of schema.
+    db.execute("PRAGMA query_only = ON")
+    db.set_authorizer(_reads_only)  # The pragma alone would still allow ATTACH, and could be turned off.
+    db.set_progress_handler(lambda: False, 100_000)  # This lets Ctrl-C through.
+    try:
+        rows = db.execute(query)
+        if rows.description is None:
+            raise UsageError(f"'{query}' is not a query")
+        yield QueryResult([column[0] for column in rows.description], rows)
+    except sqlite3.Error as problem:
+        code = error_code(problem)
+        if code == sqlite3.SQLITE_INTERRUPT:
+            raise KeyboardInterrupt from None
+        if code in _FAULTS_OF_THE_FILE:
+            raise
+        denied = code in (sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY)
+        raise UsageError(f"{'cihist sql only reads' if denied else problem}: '{query[:200]}'") from None
 
 
 def _reads_only(action: int, name: str | None, *_: object) -> int:

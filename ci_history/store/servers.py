@@ -8,7 +8,9 @@ from ci_history.github.server import Server
 
 
 def stored(db: sqlite3.Connection) -> Server | None:
-    row = db.execute("SELECT api_url FROM server").fetchone()
+    # A server that has only ever asked us to wait is not bound to the file.
+    query = "SELECT api_url FROM server WHERE wait_until IS NULL OR EXISTS (SELECT 1 FROM repositories)"
+    row = db.execute(query).fetchone()
     return Server(row[0]) if row else None
 
 
@@ -24,7 +26,19 @@ def refuse_another(db: sqlite3.Connection, server: Server) -> None:
 
 def claim(db: sqlite3.Connection, server: Server) -> None:
     """Called once the server has described a repository, so that a mistyped URL binds nothing."""
+    db.execute("DELETE FROM server WHERE api_url != ? AND NOT EXISTS (SELECT 1 FROM repositories)", (server.api_url,))
     db.execute("INSERT OR IGNORE INTO server (api_url) VALUES (?)", (server.api_url,))
+
+
+def wait_until(db: sqlite3.Connection, server: Server) -> int | None:
+    """Gives the end of the last long Retry-After, by this machine's clock."""
+    row = db.execute("SELECT wait_until FROM server WHERE api_url = ?", (server.api_url,)).fetchone()
+    return row[0] if row else None
+
+
+def save_wait_until(db: sqlite3.Connection, server: Server, moment: int) -> None:
+    claim(db, server)
+    db.execute("UPDATE server SET wait_until = ? WHERE api_url = ?", (moment, server.api_url))
 
 
 def save_quota(db: sqlite3.Connection, quota: Quota) -> None:

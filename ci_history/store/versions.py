@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ci_history.errors import CihistError
+from ci_history.store.connection import error_code
+from ci_history.store.corruption import way_back
 
 APPLICATION_ID = int.from_bytes(b"CIhs")
 
@@ -41,9 +43,13 @@ def stored_version(db: sqlite3.Connection, path: Path) -> Version:
     try:
         application_id, rules, tables = db.execute(query).fetchone()
     except sqlite3.DatabaseError as problem:
-        if problem.sqlite_errorcode != sqlite3.SQLITE_NOTADB:
+        if error_code(problem) != sqlite3.SQLITE_NOTADB:
             raise
-        application_id = rules = tables = None
+        # A file whose first bytes are damaged looks the same as somebody else's.
+        raise CihistError(
+            f"{path} is corrupt or is not a cihist database, and was left untouched. If it is the wrong file,"
+            f" name another with --db. If it is the right one, {way_back(path)}"
+        ) from None
     if (application_id, tables) == (0, 0):
         return Version(None, 0)
     if application_id != APPLICATION_ID:
