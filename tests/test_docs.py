@@ -82,6 +82,15 @@ def test_the_cron_line_works_and_is_silent(site, monkeypatch, tmp_path):
     assert (result.out + result.err, site.requests[0].headers["authorization"]) == ("", f"Bearer {TOKEN}")
 
 
+def test_the_task_scheduler_line_works_with_no_variable_set(site, monkeypatch, tmp_path):
+    site.host()
+    line = blocks("bat", PAGES[ROOT / "docs" / "scheduling.md"])[0].partition(" 2>>")[0]
+    (tmp_path / ".cihist-token").write_text(f"{TOKEN}\n")
+    monkeypatch.delenv("GH_TOKEN")
+    site.run(*shlex.split(line.replace("%USERPROFILE%\\", f"{tmp_path.as_posix()}/"))[1:])
+    assert site.requests[0].headers["authorization"] == f"Bearer {TOKEN}"
+
+
 def test_every_link_leads_somewhere():
     for page, text in PAGES.items():
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):

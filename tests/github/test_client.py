@@ -1,4 +1,5 @@
 import gzip
+from email.utils import formatdate
 
 import httpx
 import pytest
@@ -10,10 +11,19 @@ from ci_history.github import replies
 from ci_history.github.budget import Limits, RequestBudget
 from ci_history.github.client import Client
 from ci_history.github.credentials import Token
-from ci_history.github.errors import Forbidden, InvalidResponse, NotFound, Outage, RequestFailed, Unprocessable
+from ci_history.github.errors import (
+    Forbidden,
+    InvalidResponse,
+    NotFound,
+    Outage,
+    RequestFailed,
+    TokenRefused,
+    Unprocessable,
+)
 from ci_history.github.server import Server
 from ci_history.github.values import ETag
-from tests.site import TOKEN, refusal
+from ci_history.times import DAY
+from tests.site import NOW, TOKEN, refusal
 
 BASE = "https://ghe.example/api/v3"
 SECONDARY = "You have exceeded a secondary rate limit."
@@ -103,15 +113,89 @@ def test_a_server_that_hangs_is_given_up_within_two_minutes(router, time, only_t
         time.advance(15)
         raise httpx.ReadTimeout("slow")
 
-    router.get(f"{BASE}/x").mock(side_effect=hang)
+    router.get(url__startswith=f"{BASE}/repos/").mock(side_effect=hang)
     if not only_the_probe_answers:
         router["probe"].mock(side_effect=hang)
     github, outcomes = client(), []
     while Outage not in outcomes:
         with pytest.raises((RequestFailed, Outage)) as raised:
-            github.get("/x")
+            github.get(f"/repos/acme/app{len(outcomes)}")
         outcomes.append(raised.type)
     assert time.elapsed < 120
+
+
+def failures(github, repos):
+    outcomes = []
+    for repo in repos:
+        with pytest.raises((RequestFailed, Outage)) as raised:
+            github.get(f"/repos/acme/{repo}/actions/runs/{len(outcomes)}")
+        outcomes.append(raised.type)
+    return outcomes
+
+
+def test_only_five_repositories_that_fail_with_no_success_between_are_an_outage(router):
+    router.get(f"{BASE}/x").mock(ok())
+    route = router.get(url__startswith=f"{BASE}/repos/").mock(refusal(502))
+    github = client()
+    assert failures(github, "a" * 200) == [RequestFailed] * 200
+    assert route.call_count == 5 + 2 * 199
+    github.get("/x")
+    assert failures(github, "bcdef") == [RequestFailed] * 4 + [Outage]
+
+
+def test_an_outage_that_begins_after_one_repository_has_failed_is_noticed(router):
+    router.get(url__startswith=f"{BASE}/repos/").mock(refusal(502))
+    github = client()
+    assert failures(github, "a") == [RequestFailed]
+    router["probe"].respond(503)
+    assert failures(github, "a") == [Outage]
+
+
+def test_a_stray_401_is_tried_once_more_and_a_bad_token_only_twice(router):
+    route = router.get(f"{BASE}/x").mock(side_effect=[refusal(401), ok(), refusal(401), refusal(401), ok()])
+    assert client().get("/x").json == {"fine": True}
+    with pytest.raises(TokenRefused, match="refused the token"):
+        client().get("/x")
+    assert route.call_count == router.calls.call_count == 4
+
+
+def dated(seconds, status=200):
+    return httpx.Response(status, json={}, headers={"date": formatdate(seconds, usegmt=True)})
+
+
+@pytest.mark.parametrize("local_error", [0, -3 * DAY, 3 * DAY])
+@pytest.mark.parametrize("date_error", [0, 365 * DAY, -365 * DAY])
+def test_the_time_is_githubs_after_one_request_whichever_clock_is_wrong(router, time, local_error, date_error):
+    time.local_error = local_error
+    router.get(f"{BASE}/x").mock(dated(NOW + date_error))
+    router["probe"].mock(dated(NOW, 404))
+    github = client()
+    github.get("/x")
+    assert (github.now(), github.budget.charged) == (NOW, 1)
+    assert router["probe"].called == bool(local_error or date_error)
+
+
+def test_a_wild_date_that_nothing_seconds_is_not_believed(router):
+    router.get(f"{BASE}/x").mock(side_effect=[dated(NOW + 30), dated(NOW + 365 * DAY)])
+    router["probe"].mock(side_effect=httpx.ConnectError("no route"))
+    github = client()
+    github.get("/x")
+    github.get("/x")
+    assert github.now() == NOW + 30
+
+
+def test_retry_after_may_be_a_date(router, time):
+    now, until = (formatdate(moment, usegmt=True) for moment in (NOW, NOW + 9))
+    router.get(f"{BASE}/x").mock(side_effect=[refusal(429, retry_after=until, date=now), ok()])
+    client().get("/x")
+    assert time.sleeps == [9]
+
+
+@pytest.mark.parametrize("headers", [{}, {"x_github_sso": "required; url=https://sso.example"}, {"retry_after": "999"}])
+def test_any_403_is_told_in_githubs_words(router, headers):
+    router.get(f"{BASE}/x").mock(refusal(403, "Its own words", **headers))
+    with pytest.raises((Forbidden, Paused), match="Its own words"):
+        client().get("/x")
 
 
 def test_the_pace_stays_under_900_a_minute(time):

@@ -22,6 +22,29 @@ def test_gh_token_comes_before_github_token(site, monkeypatch):
     assert tokens_sent(site) == {f"Bearer {TOKEN}"}
 
 
+@pytest.mark.parametrize("variable", ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"])
+@pytest.mark.parametrize(
+    ("server", "sent"), [("https://ghe.example", "its-own"), ("github.com", TOKEN), ("acme.ghe.com", TOKEN)]
+)
+def test_only_an_enterprise_server_gets_the_enterprise_token(site, monkeypatch, variable, server, sent):
+    site.host()
+    monkeypatch.setenv(variable, "its-own")
+    site.sync("--api-url", server)
+    assert tokens_sent(site) == {f"Bearer {sent}"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_token_file_flag_beats_the_environment(site, tmp_path, encoding):
+    site.host()
+    (tmp_path / "token").write_text("from-the-flag\n", encoding)
+    site.sync("--token-file", tmp_path / "token")
+    assert tokens_sent(site) == {"Bearer from-the-flag"}
+
+
+def test_a_token_given_in_place_of_its_file_is_not_shown(site):
+    assert "--token-file must name a file" in site.sync("--token-file", TOKEN, code=1).err
+
+
 def test_a_token_file_as_windows_saves_it(site, monkeypatch, tmp_path):
     site.host()
     (tmp_path / "token").write_bytes(b"\xef\xbb\xbffrom-a-file\r\n\r\n")
