@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path, PurePath
 
 from ci_history.errors import CihistError
@@ -36,11 +37,18 @@ def refuse_old_sqlite() -> None:
     remedy = "Use a Python that has a newer one, such as python.org's or uv's"
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         raise CihistError(f"{needs}, and this Python has {sqlite3.sqlite_version}. {remedy}")
+    if not _has_json_functions():
+        raise CihistError(f"{needs}, and this Python's was built without them. {remedy}")
+
+
+@cache
+def _has_json_functions() -> bool:
     with closing(sqlite3.connect(":memory:")) as scratch:
         try:
             scratch.execute("SELECT 1 FROM json_each('[]')")
         except sqlite3.OperationalError:
-            raise CihistError(f"{needs}, and this Python's was built without them. {remedy}") from None
+            return False
+    return True
 
 
 @contextmanager
