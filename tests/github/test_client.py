@@ -119,7 +119,7 @@ def test_a_server_that_hangs_is_given_up_within_two_minutes(router, time, only_t
     github, outcomes = client(), []
     while Outage not in outcomes:
         with pytest.raises((RequestFailed, Outage)) as raised:
-            github.get(f"/repos/acme/app{len(outcomes)}")
+            github.get(f"/repos/acme/app{len(outcomes) // 2}")
         outcomes.append(raised.type)
     assert time.elapsed < 120
 
