@@ -7,6 +7,10 @@ class TokenRefused(CihistError):
     """No further request can succeed."""
 
 
+class ServerRefused(TokenRefused):
+    """The address or the API version is wrong, so no request can succeed with any token."""
+
+
 class Forbidden(CihistError):
     """The token may not read this."""
 
@@ -25,6 +29,10 @@ class RequestFailed(Unfinished):
 
 class InvalidResponse(RequestFailed):
     """GitHub answered, but not with anything that can be used."""
+
+
+class Unprocessable(InvalidResponse):
+    """HTTP 422. A listing may answer so because it is too large, and a smaller one may work."""
 
 
 class InconsistentResponse(RequestFailed):
