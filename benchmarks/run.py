@@ -50,10 +50,10 @@ def side_by_side(*commands):
 class Site:
     """A simulated GitHub with so many days of history, and a database that mirrors it."""
 
-    def __init__(self, folder, days, facts):
+    def __init__(self, folder, name, days, facts):
         self.days, self.facts = days, facts
         self.url = f"http://127.0.0.1:{facts['port']}"
-        self.db, self.log = folder / f"{days}.db", folder / f"{days}.log"
+        self.db, self.log = folder / f"{name}.db", folder / f"{name}.log"
 
     def sync(self, *options, db=None):
         since = f"{self.days + 1}d"
@@ -74,11 +74,12 @@ class Site:
 
 
 @contextmanager
-def served(folder, days):
-    command = [sys.executable, HERE / "serve.py", str(days), folder / f"{days}.log"]
+def served(folder, size, world="shop"):
+    name, days = f"{world}-{size}", size if world == "shop" else USUAL_DAYS
+    command = [sys.executable, HERE / "serve.py", world, str(size), folder / f"{name}.log"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
-            yield Site(folder, days, json.loads(server.stdout.readline()))
+            yield Site(folder, name, days, json.loads(server.stdout.readline()))
         finally:
             server.terminate()
 
@@ -138,6 +139,16 @@ def measure_reports(usual, large):
     show("Peak memory of report, usual and all history", f"{month.megabytes:.0f} MB, {everything.megabytes:.0f} MB", "")
 
 
+def measure_extremes(folder):
+    def first_sync(world, size):
+        with served(folder, size, world) as site:
+            return measure(*site.sync("--depth", "causes"))
+
+    compare("One run of 2,048 failed jobs, against 256", first_sync("huge_run", 2048), first_sync("huge_run", 256))
+    crowded, spread_out = first_sync("replaced_runs", 60), first_sync("replaced_runs", 10 * 86400)
+    compare("2,000 runs replaced within a minute, against spread out", crowded, spread_out)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--times", type=int, default=10, help="how much larger the large history is")
@@ -150,6 +161,7 @@ def main():
         with served(folder, USUAL_DAYS) as usual, served(folder, USUAL_DAYS * options.times) as large:
             measure_syncs(folder, usual, large)
         measure_reports(usual, large)
+        measure_extremes(folder)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Serves the simulated GitHub on loopback: `serve.py DAYS LOG`. Prints its port, sizes and floor as JSON."""
+"""Serves the simulated GitHub on loopback: `serve.py WORLD SIZE LOG`. Prints its port, sizes and floor as JSON."""
 
 import json
 import sys
@@ -12,6 +12,8 @@ from ci_history.causes.vocabulary import STOPPED
 from ci_history.clock import Clock
 from ci_history.demo import shop
 from ci_history.demo.github import SimulatedGitHub
+from ci_history.demo.model import Attempt, Job, Repository, Run
+from ci_history.times import DAY
 
 PULL_REQUESTS_A_DAY = 71  # makes 10,000 runs and 85,000 jobs in 30 days
 NOW = int(time.time())
@@ -30,8 +32,32 @@ def floor(repo):
     return -(-len(begun) // 100) + sum(len(attempts) - 1 for attempts in begun) + sum(map(bool, bad)) + annotated
 
 
-def main(days, log):
-    repo = shop.build(NOW, days, PULL_REQUESTS_A_DAY)
+def huge_run(jobs):
+    errors = ("Process completed with exit code 1.",)
+    failed = [Job(f"leg {n}", NOW - DAY, 100 + n, "failure", errors) for n in range(jobs)]
+    return Repository(shop.NAME, [Run("CI", [Attempt.of(NOW - DAY, failed)])])
+
+
+def replaced_runs(seconds):
+    """Makes 2,000 runs within that time, each replaced by the next one on its branch."""
+    errors = ("Canceling since a higher priority waiting request for ci exists",)
+    runs = []
+    for n in range(2000):
+        start = NOW - 20 * DAY + n * seconds // 2000
+        victim = Attempt.of(start, [Job("build", start, 20, "cancelled", errors)])
+        successor = Attempt.of(start + 15, [Job("build", start + 15, 60)])
+        runs += [Run("CI", [attempt], branch=f"topic-{n}") for attempt in (victim, successor)]
+    return Repository(shop.NAME, runs)
+
+
+WORLDS = {
+    "shop": lambda days: shop.build(NOW, days, PULL_REQUESTS_A_DAY),
+    "huge_run": huge_run,
+    "replaced_runs": replaced_runs,
+}
+
+
+def main(repo, log):
     github = SimulatedGitHub([repo], StoppedClock(), quota=10**9)
 
     class Handler(BaseHTTPRequestHandler):
@@ -53,5 +79,5 @@ def main(days, log):
 
 
 if __name__ == "__main__":
-    with Path(sys.argv[2]).open("a") as log_file:
-        main(int(sys.argv[1]), log_file)
+    with Path(sys.argv[3]).open("a") as log_file:
+        main(WORLDS[sys.argv[1]](int(sys.argv[2])), log_file)

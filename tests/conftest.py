@@ -6,14 +6,17 @@ from functools import cache
 
 import pytest
 import respx
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 from ci_history.clock import Clock
 from ci_history.demo import API_URL
 from ci_history.store import upgrade
 from tests.site import TOKEN, FakeTime, Site
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+# Shrinking a failure would repeat whole syncs for minutes.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, phases=[Phase.explicit, Phase.generate]
+)
 settings.load_profile("seeded")
 
 

@@ -62,6 +62,11 @@ class RequestBudget:
             return float("inf")
         return self.limits.max_seconds - (self.clock.monotonic() - self._began)
 
+    def requests_left(self) -> float:
+        by_budget = math.inf if self.limits.max_requests is None else self.limits.max_requests - self.charged
+        by_quota = self.quota.remaining - self.quota.limit * self.reserve if self.quota else math.inf
+        return max(0, min(by_budget, by_quota))
+
     def admit(self, installation: int | None = None) -> None:
         """Returns when a request may go, and counts it as charged."""
         if self.limits.max_requests is not None and self.charged >= self.limits.max_requests:

@@ -1,7 +1,7 @@
 """Stores what could not be fetched, and when to try it again."""
 
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 
 from ci_history.times import iso
@@ -74,7 +74,7 @@ def save(db: sqlite3.Connection, repo_id: int, failed: FailedFetch) -> None:
         VALUES
             (:repo_id, :subject, :id, :attempt, :failures, :retry_at, :message, :stage, :first_failed_at, :told_at)
         """,
-        vars(failed) | vars(failed.key) | {"repo_id": repo_id},
+        vars(failed) | asdict(failed.key) | {"repo_id": repo_id},
     )
 
 

@@ -39,7 +39,9 @@ def pending_lists(db: sqlite3.Connection, run_id: int) -> dict[int, JobList]:
 
 
 def stored_ids(db: sqlite3.Connection, run_id: int, attempt: int) -> set[int]:
-    return {job_id for (job_id,) in db.execute("SELECT id FROM jobs WHERE run_id = ? AND attempt = ?", (run_id, attempt))}
+    return {
+        job_id for (job_id,) in db.execute("SELECT id FROM jobs WHERE run_id = ? AND attempt = ?", (run_id, attempt))
+    }
 
 
 def save_jobs(db: sqlite3.Connection, job_list: JobList, jobs: Sequence[Job]) -> None:

@@ -33,7 +33,7 @@ class Repository:
     error: str | None
     archived: bool = False
     finished_at: int | None = None  # From then on it gains no runs, so its history is never stale.
-    missing: bool = False
+    not_found: bool = False
     backfill_from: int | None = None
     backfill_to: int | None = None
 
@@ -99,7 +99,7 @@ def delete_history(db: sqlite3.Connection, repo_id: int) -> None:
     for table in ("workflows", "windows", "window_pages", "etags", "failed_fetches"):
         db.execute(f"DELETE FROM {table} WHERE repo_id = ?", (repo_id,))
     db.execute("DELETE FROM step_names WHERE id NOT IN (SELECT name_id FROM steps)")
-    cleared = dict.fromkeys(("synced_at", "swept_at", "lost_before", "error", "finished_at", "backfill_from", "backfill_to"))
+    cleared = dict.fromkeys(
+        ("synced_at", "swept_at", "lost_before", "error", "finished_at", "backfill_from", "backfill_to")
+    )
     update(db, repo_id, used_token=False, checks_forbidden=False, **cleared)
-
-

@@ -103,7 +103,15 @@ def _save_run(db: sqlite3.Connection, repo_id: int, run: Run) -> int:
             ON CONFLICT (run_id, number) DO UPDATE
             SET status = 'not_fetched', watched_from = NULL, checked_at = NULL WHERE conclusion IS NULL
             """,
-            (run.id, number, repo_id, run.created_at, run.workflow.id, run.branch, run.created_at if number == 1 else None),
+            (
+                run.id,
+                number,
+                repo_id,
+                run.created_at,
+                run.workflow.id,
+                run.branch,
+                run.created_at if number == 1 else None,
+            ),
         )
         verdicts.classify_attempt(db, run.id, number)
     return run.attempt

@@ -77,7 +77,7 @@ class Repository(SQLModel, table=True):
     lost_before: int | None  # GitHub may have deleted earlier runs before they were listed.
     backfill_from: int | None  # This span is being listed late, and is then to be judged for lost_before.
     backfill_to: int | None
-    missing: bool = _default("0")  # GitHub answers 404 for it.
+    not_found: bool = _default("0")  # GitHub answers 404 for it.
     error: str | None
 
 

@@ -1,18 +1,15 @@
 """Applies the rules of `causes` to stored evidence. Whatever changes the evidence calls this before it commits."""
 
-from ci_history.store import successions
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from ci_history.causes import successors
 from ci_history.causes.attempts import Judgement, judge_attempt
 from ci_history.causes.jobs import Siblings, StoppedJob
 from ci_history.causes.messages import most_telling
 from ci_history.causes.missing import find_missing
-from ci_history.causes.successors import Arrival
-from ci_history.causes.vocabulary import NO_CAUSE, STOPPED, Basis, Cause, Evidence, unread
+from ci_history.causes.vocabulary import NO_CAUSE, STOPPED, Cause, Evidence, unread
+from ci_history.store import successions
 
 
 class _Job(NamedTuple):
@@ -131,5 +128,3 @@ def _classify_jobs(db: sqlite3.Connection, jobs: list[_Job], siblings: Siblings)
                 """,
                 (*columns, job.id),
             )
-
-

@@ -16,14 +16,14 @@ SELECT
     datetime(runs.created_at, 'unixepoch') AS created_at,
     datetime(attempts.started_at, 'unixepoch') AS started_at,
     datetime(attempts.ended_at, 'unixepoch') AS ended_at,
-    CASE WHEN attempts.status = 'not_fetched' AND repositories.missing AND repositories.finished_at
+    CASE WHEN attempts.status = 'not_fetched' AND repositories.not_found AND repositories.finished_at
         THEN 'gone' ELSE attempts.status
     END AS status,
     attempts.conclusion,
     attempts.cause,
     attempts.basis,
     CASE
-        WHEN attempts.unread_reason = 'pending' AND repositories.missing AND repositories.finished_at THEN 'gone'
+        WHEN attempts.unread_reason = 'pending' AND repositories.not_found AND repositories.finished_at THEN 'gone'
         WHEN attempts.unread_reason = 'pending' AND attempts.jobs = 'read' AND repositories.checks_forbidden
         THEN 'forbidden' ELSE attempts.unread_reason
     END AS unread_reason,
@@ -98,7 +98,7 @@ SELECT
     jobs.cause,
     jobs.basis,
     CASE
-        WHEN jobs.unread_reason = 'pending' AND repositories.missing AND repositories.finished_at THEN 'gone'
+        WHEN jobs.unread_reason = 'pending' AND repositories.not_found AND repositories.finished_at THEN 'gone'
         WHEN jobs.unread_reason = 'pending' AND repositories.checks_forbidden
         THEN 'forbidden' ELSE jobs.unread_reason
     END AS unread_reason,

@@ -45,7 +45,7 @@ def note_refusal(db: sqlite3.Connection, repo: Repository, problem: CihistError,
     # A token that has lost access gets the same answer, so its history is left to go stale for a while first.
     has_lasted = now - (retries.failed[ACCESS].first_failed_at or now) >= WEEK
     finished_at = repo.finished_at or (now if may_be_deleted or (is_missing and has_lasted) else None)
-    repositories.update(db, repo.id, error=str(problem), missing=is_missing, finished_at=finished_at)
+    repositories.update(db, repo.id, error=str(problem), not_found=is_missing, finished_at=finished_at)
     return tell
 
 

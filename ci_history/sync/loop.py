@@ -14,7 +14,7 @@ from ci_history.store.connection import transaction
 from ci_history.store.repositories import Following
 from ci_history.sync import endings, owners, targets
 from ci_history.sync.depth import LAST_STAGE, Stage
-from ci_history.sync.repo_session import NameTaken, RepoSession
+from ci_history.sync.repo_session import NameTaken, RepoSession, TokenLost
 from ci_history.sync.repo_sync import FAILURES_TO_GIVE_UP, RepoSync
 from ci_history.sync.retry_queue import RetryQueue
 from ci_history.sync.source import RepositoryMissing
@@ -214,7 +214,10 @@ class _Sync:
         repo = repositories.find(self._db, target.name)
         if isinstance(problem, RepositoryMissing):
             follows.drop_requested_repo(self._db, target.name)
-        if repo is None or endings.note_refusal(self._db, repo, problem, self._client.now()) or target.is_named:
+        if repo and isinstance(problem, TokenLost):
+            repositories.update(self._db, repo.id, error=str(problem))
+            self._outcome.note(problem, target.name)
+        elif repo is None or endings.note_refusal(self._db, repo, problem, self._client.now()) or target.is_named:
             self._outcome.note(problem, target.name)
         elif not repositories.get(self._db, repo.id).finished_at:
             self._outcome.unfinished = True

@@ -17,7 +17,12 @@ from ci_history.store.window import Window
 from ci_history.sync import reading_order, window_plan
 from ci_history.sync.depth import STAGE_OF, Stage
 from ci_history.sync.task import Task
-from ci_history.sync.tasks.annotations import CountAnnotations, ReadAnnotations, RecheckAnnotations, RetryGoneAnnotations
+from ci_history.sync.tasks.annotations import (
+    CountAnnotations,
+    ReadAnnotations,
+    RecheckAnnotations,
+    RetryGoneAnnotations,
+)
 from ci_history.sync.tasks.job_lists import FetchJobList
 from ci_history.sync.tasks.listing import ListWindow, window_key
 from ci_history.sync.tasks.repository import ListWorkflows

@@ -1,6 +1,5 @@
 """Runs tasks for one repository: it fetches, then saves, and keeps the repository's own row true."""
 
-from ci_history.sync.tasks.annotations import MOST_404S
 import sqlite3
 from typing import Self, TypeVar
 
@@ -13,6 +12,7 @@ from ci_history.store.connection import transaction
 from ci_history.store.repositories import DISPLACED, Repository
 from ci_history.sync.source import AnotherRepository, RepoSource, describe
 from ci_history.sync.task import Saved, Task
+from ci_history.sync.tasks.annotations import MOST_404S
 
 T = TypeVar("T")
 
@@ -25,10 +25,14 @@ class NameTaken(CihistError):
         self.displaced = displaced
 
 
+class TokenLost(CihistError):
+    """It costs no request to find out, and it is the set-up's fault, so it is told at every sync."""
+
+
 def refuse_lost_token(client: Client, *, used_token: bool) -> None:
     """Without the token, what is private would answer 404, as if it had been deleted."""
     if used_token and client.credentials.anonymous:
-        raise CihistError("it was synced with a token, and now there is none; set GH_TOKEN")
+        raise TokenLost("it was synced with a token, and now there is none; set GH_TOKEN")
 
 
 class RepoSession:

@@ -42,7 +42,9 @@ class RetryQueue:
     def release_due(self, now: int) -> None:
         self._held = self._failed_in_this_sync | {key for key in self._held if self.is_backing_off(key, now)}
 
-    def record(self, key: FetchKey, problem: CihistError, now: int, stage: Stage, tellings: int = PROMPT_RETRIES) -> bool:
+    def record(
+        self, key: FetchKey, problem: CihistError, now: int, stage: Stage, tellings: int = PROMPT_RETRIES
+    ) -> bool:
         """Returns whether the user is to be told. That is so for the first `tellings` failures, and then seldom."""
         log.info("%s failed: %s", key, problem)
         failed = self.failed.get(key) or FailedFetch(key, failures=0, retry_at=0, message="")

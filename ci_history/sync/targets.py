@@ -1,6 +1,5 @@
 """Which repositories a sync is for, and from when."""
 
-from ci_history.sync import endings
 import sqlite3
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ from ci_history.store import follows, repositories
 from ci_history.store.connection import transaction
 from ci_history.store.follows import Owner
 from ci_history.store.repositories import Following
+from ci_history.sync import endings
 from ci_history.sync.depth import Depth
 from ci_history.sync.window_plan import RETENTION_SECONDS
 from ci_history.times import Moment

@@ -35,7 +35,7 @@ def _counter(name: str, default: int = 0) -> sa.Column[int]:
 
 def _extend_repositories() -> None:
     op.add_column("repositories", sa.Column("private", sa.Boolean()))
-    for name in ("archived", "missing"):
+    for name in ("archived", "not_found"):
         op.add_column("repositories", _flag(name))
     for name in ("finished_at", "backfill_from", "backfill_to"):
         op.add_column("repositories", sa.Column(name, sa.Integer()))

@@ -92,7 +92,7 @@ def test_a_newcomer_needs_one_command_and_follows_nothing(site):
 def test_a_first_report_stops_fetching_after_a_minute(site):
     site.host(*greens(50, YESTERDAY, 60))
     site.fault = lambda request: site.time.advance(10)
-    assert site.run("report", "--repo", REPO).charged == 6
+    assert site.run("report", "--repo", REPO).charged == 5  # The sixth request is a free one.
 
 
 def test_a_period_never_fetched_is_missing_not_zero(site):

@@ -24,7 +24,7 @@ def test_no_run_is_lost_to_the_cap_however_busy_the_hour(site, gap):
 def test_over_a_thousand_runs_in_one_second_are_reported_missing(site):
     site.host(*greens(1100, YESTERDAY, 0), *greens(5, YESTERDAY - HOUR, 1))
     site.sync(*RUNS, code=3)
-    assert stored_runs(site) == 1005
+    assert (stored_runs(site), site.report()["coverage"]["repos"][0]["missing_runs"]) == (1005, 100)
     assert site.report()["coverage"]["complete"] is False
 
 
@@ -116,8 +116,8 @@ def test_an_odd_run_holds_up_no_other_and_is_tried_again(site):
 
 def test_a_listing_shorter_than_its_own_count_is_not_complete(site):
     site.host(*greens(3, YESTERDAY, HOUR))
-    site.tamper("/actions/runs", lambda body: body["workflow_runs"].pop())
-    assert [bool(site.sync(code=3).err) for _ in range(4)] == [False, False, False, True]
+    site.tamper("/actions/runs", lambda body: body.update(workflow_runs=body["workflow_runs"][:1]))
+    assert [bool(site.sync(code=3).err) for _ in range(6)] == [False, False, False, True, False, False]
     assert site.report()["coverage"]["complete"] is False
 
 
@@ -145,7 +145,7 @@ def test_the_sweep_is_twenty_pages_or_enough_to_come_round_daily(pages, since_la
 
 def test_a_window_is_swept_once_after_its_last_possible_rerun():
     end = NOW - 60 * DAY
-    windows = [Window(0, 0, end, 0, seen_at=end + days * DAY) for days in (29, 32)]
+    windows = [Window(0, 0, end, 0, seen_at=end + days * DAY, grew_at=end) for days in (29, 32)]
     assert window_plan.choose_sweep(windows, NOW, NOW) == windows[:1]
 
 

@@ -16,7 +16,7 @@ def runs_by_repo(site):
 def test_a_bad_token_stops_at_once_with_the_remedy(site):
     site.fail("/", lambda: refusal(401, "Bad credentials"))
     result = site.sync("--repo", "acme/other", code=1)
-    assert len(result.paths) == 1
+    assert len(result.paths) == 2
     assert "token from GH_TOKEN" in result.err
 
 

@@ -159,6 +159,78 @@ def mishaps(rng, rate):
     return fault
 
 
+def misleading(site, rng, rate):
+    """These replies are well formed: stale, short, repeated or miscounted."""
+
+    def fault(request):
+        if not request.url.path.endswith(("/actions/runs", "/jobs")) or rng.random() >= rate:
+            return None
+        kind = rng.choice(["stale", "short", "repeated", "miscounted"])
+        url = request.url.copy_set_param("page", 1) if kind == "repeated" else request.url
+        genuine = site.github(httpx.Request("GET", url))
+        if genuine.status_code != 200:
+            return genuine
+        body = genuine.json()
+        rows = body.get("workflow_runs", body.get("jobs"))
+        if kind == "stale":
+            rows.clear()
+        if kind == "short":
+            del rows[-2:]
+        body["total_count"] += {"stale": -body["total_count"], "miscounted": rng.choice([1, 7])}.get(kind, 0)
+        links = {name: value for name, value in genuine.headers.items() if name == "link" and rows}
+        return httpx.Response(200, json=body, headers=links)
+
+    return fault
+
+
+def never_twice_running(fault):
+    """Nothing can tell two like answers from the truth, and the promise is about any one."""
+    last_spoilt = {}
+
+    def guarded(request):
+        subject = request.url.path.partition("/attempts")[0].removesuffix("/jobs")
+        if last_spoilt.pop(subject, False):
+            return None
+        reply = fault(request)
+        last_spoilt[subject] = reply is not None
+        return reply
+
+    return guarded
+
+
+def test_misleading_pages_and_deletions_lose_no_run_and_are_not_called_complete_for_long(site, monkeypatch, tmp_path):
+    everything = [run(passed(NOW - 88 * DAY + n * 6 * HOUR), workflow="Bot") for n in range(330)]
+    for bot in everything:
+        bot.attempts[0].conclusion = "skipped"
+    everything += [run(passed(YESTERDAY + n), timed_out(YESTERDAY + n)) for n in range(6)]
+    repo = site.host(*everything)
+    site.sync()
+    clean = site.everything()
+    conditions = st.tuples(st.integers(2, 30), st.sampled_from([0.1, 0.5]), st.integers(0, 20))
+
+    @settings(max_examples=15, suppress_health_check=list(HealthCheck))
+    @given(st.lists(conditions, min_size=1, max_size=5), st.integers())
+    def check(syncs, seed):
+        rng = random.Random(seed)
+        site.db = tmp_path / f"{len(site.requests)}.db"
+        monkeypatch.setenv("CIHIST_DB", str(site.db))
+        site.time.now, repo.runs = NOW, list(everything)
+        for budget, rate, deletions in syncs:
+            site.fault = never_twice_running(misleading(site, rng, rate))
+            site.sync("--max-requests", budget, code=None)
+            # Only runs that are stored, and have no jobs to fetch, can be deleted without loss.
+            stored = set(site.column("SELECT run_id FROM run_outcomes WHERE workflow = 'Bot'"))
+            deleted = set(rng.sample(sorted(stored), min(deletions, len(stored))))
+            repo.runs = [kept for kept in repo.runs if kept.id not in deleted]
+        site.mend()
+        site.time.advance(DAY - MINUTE)
+        site.sync()
+        assert site.report("--since", "90d")["coverage"]["complete"]
+        assert site.everything() == clean
+
+    check()
+
+
 def test_any_mix_of_budgets_faults_and_interruptions_ends_in_the_rows_of_one_clean_sync(site, monkeypatch, tmp_path):
     repo = shop.build(NOW - DAY, days=2, pull_requests_a_day=2, seed=5)
     repo.name = REPO

@@ -6,7 +6,9 @@ from ci_history.github.pages import PAGE_SIZE, Page, to_page
 from ci_history.github.values import Annotation, AnnotationCount, ETag, Job
 
 
-def list_jobs_of_attempt(client: Client, repo: str, run_id: int, attempt: int, page: int, per_page: int, known: ETag | None = None) -> Page[Job]:
+def list_jobs_of_attempt(
+    client: Client, repo: str, run_id: int, attempt: int, page: int, per_page: int, known: ETag | None = None
+) -> Page[Job]:
     path = f"/repos/{repo}/actions/runs/{run_id}/attempts/{attempt}/jobs"
     return to_page(client.get(path, {"per_page": per_page, "page": page}, known), page, payloads.parse_job, "jobs")
 

@@ -2,7 +2,7 @@
 
 from ci_history.github import payloads
 from ci_history.github.client import Client, Params
-from ci_history.github.pages import PAGE_SIZE, Fetched, Page, to_fetched, to_page
+from ci_history.github.pages import Fetched, Page, to_fetched, to_page
 from ci_history.github.values import ETag, Run
 from ci_history.times import iso
 

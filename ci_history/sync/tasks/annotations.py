@@ -58,7 +58,11 @@ class ReadAnnotations(Task[_Batch]):
     """Reads some jobs of one attempt. What was paid for is saved even if a later request fails."""
 
     def __init__(
-        self, repo_id: int, pending: PendingFetch | JobRef, jobs: Sequence[JobRef], go_on_after: Collection[Cause | None] = (None, *Cause)
+        self,
+        repo_id: int,
+        pending: PendingFetch | JobRef,
+        jobs: Sequence[JobRef],
+        go_on_after: Collection[Cause | None] = (None, *Cause),
     ) -> None:
         """It stops after a job whose cause is not in `go_on_after`, since that may spare it the others."""
         self.key = FetchKey(Subject.ATTEMPT, pending.run_id, pending.attempt)

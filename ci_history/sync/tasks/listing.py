@@ -138,11 +138,13 @@ class ListWindow(Task[_Listed]):
 
     def _note_sync(self, db: sqlite3.Connection, now: int) -> None:
         repo = repositories.get(db, self._windows.repo_id)
-        self._windows.note_backfill(repo.synced_at or now, now, now)
+        self._windows.note_backfill((repo.synced_at or now) + 1, now, now)
         # A time that is still to come was stored from a wrong Date header.
         lost_before = None if (repo.lost_before or 0) > now else repo.lost_before
         finished_at = repo.finished_at if repo.archived else None
-        repositories.update(db, repo.id, synced_at=now, lost_before=lost_before, missing=False, finished_at=finished_at)
+        repositories.update(
+            db, repo.id, synced_at=now, lost_before=lost_before, not_found=False, finished_at=finished_at
+        )
 
 
 def _as_seen(page: Page[Run], window: Window) -> SeenPage:
