@@ -38,6 +38,8 @@ def judge_attempt(conclusion: str | None, siblings: Siblings) -> Judgement:
         return Judgement(Verdict(Cause.JOB_TIMEOUT, Basis.CONCLUSION))
     if annotated := [verdict for verdict in verdicts if verdict.basis is Basis.ANNOTATION]:
         return Judgement(min(annotated, key=lambda verdict: verdict.cause is Cause.FAIL_FAST))
+    if refused := next((verdict for verdict in verdicts if verdict.cause is Cause.BLOCKED), None):
+        return Judgement(refused)
     return Judgement(UNKNOWN if conclusion == "cancelled" or UNKNOWN in verdicts else NO_CAUSE)
 
 

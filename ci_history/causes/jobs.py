@@ -10,6 +10,7 @@ from ci_history.causes.vocabulary import NO_CAUSE, UNKNOWN, Basis, Cause, Eviden
 INFERENCE_SECONDS = 60
 TOGETHER_SECONDS = 30
 
+_EXIT_CODE = "Process completed with exit code"
 _CANCEL_WHOLE_RUNS = (Cause.CONCURRENCY, Cause.MANUAL)
 CANCEL_MANY_JOBS = (*_CANCEL_WHOLE_RUNS, Cause.FAIL_FAST)
 
@@ -24,10 +25,30 @@ class StoppedJob:
     run_seconds: int
     annotations: Evidence
     message: str | None = None  # This is its most telling annotation.
+    refusal: str | None = None  # It failed with this error, in unknown words, and never got a runner.
 
     @property
     def said(self) -> Verdict:
         return (self.message and read_message(self.message)) or NO_CAUSE
+
+
+def find_refusal(conclusion: str, errors: Sequence[str], *, got_runner: bool) -> str | None:
+    """GitHub keeps adding reasons not to start a job, so any error on one that never started is taken for one."""
+    if conclusion != "failure" or got_runner:
+        return None
+    # An exit code shows that it ran after all.
+    return None if any(error.startswith(_EXIT_CODE) for error in errors) else min(errors, default=None)
+
+
+def is_test_report(conclusion: str | None, labels: str, message: str | None, *, got_runner: bool) -> bool:
+    """A test reporter's check run is listed among the jobs, but has no labels, runner or steps.
+
+    A job can lack them too, if it was cancelled or refused before its `runs-on` was worked out.
+    """
+    if labels or got_runner or conclusion == "cancelled":
+        return False
+    said = read_message(message) if message else None
+    return not said or said.cause is not Cause.BLOCKED
 
 
 class Siblings:
@@ -52,7 +73,7 @@ class Siblings:
         if job.annotations is not Evidence.READ:
             return unread(job.annotations)
         if job.conclusion != "cancelled":
-            return NO_CAUSE
+            return Verdict(Cause.BLOCKED, Basis.INFERRED) if job.refusal else NO_CAUSE
         if sibling := _nearest(self._with_the_run, job, INFERENCE_SECONDS):
             return replace(sibling.said, basis=Basis.INFERRED)
         if sibling := _nearest(self._unread, job, INFERENCE_SECONDS):

@@ -43,12 +43,16 @@ WORDINGS: dict[Cause, tuple[str, ...]] = {
         r"The \S+ based runner images are now retired",
         r"(?:Windows|Ubuntu|macOS)[\w .-]{1,40} has been retired\.",
         r"The configuration '(?:macos|ubuntu|windows)[\w.-]*' is not supported",
+        r"Required runner group '.*' not found",
     ),
     Cause.RUNNER_LOST: (
         r"The (?:self-)?hosted runner(?:: .*)? lost communication with the server",
         r"The runner has received a shutdown signal",
         r"Operating system is shutting down for computer",
         r"Received request to deprovision",
+        # The runner could not write its own log. A step that fills the disk says so in other words.
+        r"(?:Unhandled exception\. )?System\.IO\.IOException: (?:No space left on device|There is not enough space on"
+        r" the disk\.?) ?: '[^']*[/\\]_diag[/\\]",
         r"The hosted runner encountered an error while running your job\. \(Error Type: Disconnect\)",
         r"An error occurred while provisioning resources \(Error Type: Disconnect\)",
     ),

@@ -1,52 +1,84 @@
 """Who replaced whom. GitHub does not say, so it is told by timing."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from enum import IntEnum
 
 SECONDS_BEFORE = 60
 SECONDS_AFTER = 10
 SECONDS_BEFORE_ON_ANY_BRANCH = 5
+DELETED_FORK = "(deleted)"
 
 
 @dataclass(frozen=True, slots=True)
 class Arrival:
-    """The start of an attempt."""
+    """The start of an attempt or, since a group can be a job's, the creation of one of its jobs."""
 
     run_id: int
     workflow_id: int
     branch: str | None
-    head_repo: str | None
+    fork: str | None  # It is None for the repository's own branches.
     started_at: int
+    head_sha: str | None = None
+
+    def is_on_branch_of(self, other: "Arrival") -> bool:
+        return (self.branch, self.fork) == (other.branch, other.fork)
+
+
+class Kinship(IntEnum):
+    """How close a run is to the victim. The likeliest successor comes first."""
+
+    SAME_BRANCH = 1
+    SAME_WORKFLOW = 2
+    OTHER_WORKFLOW = 3
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The runs in the likeliest class that has any."""
+
+    kinship: Kinship | None
+    run_ids: frozenset[int]
 
     @property
-    def workflow_branch(self) -> tuple[int, str | None, str | None]:
-        return self.workflow_id, self.branch, self.head_repo
+    def successor(self) -> int | None:
+        return min(self.run_ids) if len(self.run_ids) == 1 else None
 
 
 def was_replaced_while_pending(victim: Arrival, stopped_at: int, arrivals: Iterable[Arrival]) -> bool:
     """For a cancelled attempt in which no job started and nothing is annotated."""
-    return any(
-        other.workflow_branch == victim.workflow_branch
-        or (
-            other.workflow_id == victim.workflow_id
-            and 0 <= stopped_at - other.started_at <= SECONDS_BEFORE_ON_ANY_BRANCH
-        )
-        for other in _around(victim, stopped_at, arrivals)
-    )
+    for other in _around(victim, stopped_at, arrivals):
+        is_just_before = 0 <= stopped_at - other.started_at <= SECONDS_BEFORE_ON_ANY_BRANCH
+        if other.workflow_id == victim.workflow_id:
+            if is_just_before or other.is_on_branch_of(victim):
+                return True
+        elif (
+            is_just_before
+            and victim.head_sha
+            and other.head_sha == victim.head_sha
+            and other.started_at > victim.started_at
+        ):
+            return True
+    return False
 
 
-def find_successor(victim: Arrival, stopped_at: int, arrivals: Iterable[Arrival]) -> int | None:
-    """The run whose arrival cancelled the victim; None where there is no candidate, or no single one."""
-    candidates = [other for other in _around(victim, stopped_at, arrivals) if other.started_at >= victim.started_at]
-    likeliest_first: tuple[Callable[[Arrival], bool], ...] = (
-        lambda other: other.workflow_branch == victim.workflow_branch,
-        lambda other: other.workflow_id == victim.workflow_id,
-        lambda other: True,
-    )
-    for belongs in likeliest_first:
-        if runs := {other.run_id for other in candidates if belongs(other)}:
-            return runs.pop() if len(runs) == 1 else None
-    return None
+def find_candidates(
+    victim: Arrival, stopped_at: int, arrivals: Iterable[Arrival], workflows_in_group: Collection[int] = ()
+) -> Candidates:
+    """`workflows_in_group` have themselves been cancelled in the victim's group."""
+    runs: dict[Kinship, set[int]] = {}
+    for other in _around(victim, stopped_at, arrivals):
+        if other.started_at >= victim.started_at and (closeness := kinship(victim, other, workflows_in_group)):
+            runs.setdefault(closeness, set()).add(other.run_id)
+    likeliest = min(runs, default=None)
+    return Candidates(likeliest, frozenset(runs[likeliest] if likeliest else ()))
+
+
+def kinship(victim: Arrival, other: Arrival, workflows_in_group: Collection[int] = ()) -> Kinship | None:
+    """Gives None for a bystander, which nothing but timing ties to the victim."""
+    if other.workflow_id == victim.workflow_id:
+        return Kinship.SAME_BRANCH if other.is_on_branch_of(victim) else Kinship.SAME_WORKFLOW
+    return Kinship.OTHER_WORKFLOW if other.is_on_branch_of(victim) or other.workflow_id in workflows_in_group else None
 
 
 def _around(victim: Arrival, stopped_at: int, arrivals: Iterable[Arrival]) -> list[Arrival]:

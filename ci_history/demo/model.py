@@ -20,6 +20,7 @@ class Job:
     warnings: tuple[str, ...] = ()
     runner: str = "ubuntu-latest"
     gets_runner: bool = True
+    queued_at: int | None = None  # By default it is created when its attempt starts.
     steps: tuple[tuple[str, int], ...] = ()  # Each has a name, and the seconds that it takes if the job lasts.
     id: int = field(default_factory=new_id)
 
@@ -50,7 +51,7 @@ class Run:
     event: str = "pull_request"
     branch: str = "topic"
     sha: str = field(default_factory=lambda: f"{new_id():x}"[::-1].ljust(40, "0"))
-    fork: str | None = None  # This is the fork's owner.
+    fork: str | None = None  # This is the fork's owner, or "" for a fork that was deleted.
     title: str = "A change"
     number: int = 1
     id: int = field(default_factory=new_id)

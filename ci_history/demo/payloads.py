@@ -56,7 +56,7 @@ def run(repo: Repository, simulated: Run, number: int, now: int) -> Json:
         "updated_at": iso(attempt.ends_at if ended else attempt.starts_at),
         "actor": {"login": "someone"},
         "repository": home,
-        "head_repository": fork or home,
+        "head_repository": None if simulated.fork == "" else fork or home,
     }
 
 
@@ -67,12 +67,12 @@ def job(simulated: Job, attempt: int, queued_at: int, now: int) -> Json:
         "node_id": node_id("CR", simulated.id),
         "run_attempt": attempt,
         "name": simulated.name,
-        "labels": simulated.runner.split(","),
+        "labels": simulated.runner.split(",") if simulated.runner else [],
         "runner_id": int(simulated.gets_runner),
         "runner_name": f"GitHub Actions {1_000_000_000 + simulated.id % 9999}" if simulated.gets_runner else "",
         "status": "completed" if ended else "in_progress",
         "conclusion": simulated.conclusion if ended else None,
-        "created_at": iso(queued_at),
+        "created_at": iso(simulated.queued_at or queued_at),
         "started_at": iso(simulated.starts_at),
         "completed_at": iso(simulated.ends_at) if ended else None,
         "check_run_url": f"{WEB_URL}/check-runs/{simulated.id}",

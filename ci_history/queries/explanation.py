@@ -52,6 +52,7 @@ class AttemptDetail:
     url: str
     replaced_by: RunSummary | None
     jobs: list[JobDetail]  # These are its cancelled, failed and timed-out jobs, in order of ending.
+    any_job_ran: bool
 
     @property
     def message(self) -> str | None:
@@ -83,8 +84,12 @@ def explain(db: sqlite3.Connection, run_id: int) -> Explanation | None:
     if run is None:
         return None
     query = """
-        SELECT attempt, status, conclusion, cause, basis, unread_reason, concurrency_group, url, replaced_by
-        FROM attempt_outcomes WHERE run_id = ? ORDER BY attempt
+        SELECT attempt, status, conclusion, cause, basis, unread_reason, concurrency_group, url, replaced_by,
+            EXISTS (
+                SELECT 1 FROM job_outcomes AS job
+                WHERE job.run_id = outcome.run_id AND job.attempt = outcome.attempt AND job.started_at NOT NULL
+            )
+        FROM attempt_outcomes AS outcome WHERE run_id = ? ORDER BY attempt
     """
     rows = db.execute(query, (run_id,)).fetchall()
     attempts = [
@@ -99,8 +104,9 @@ def explain(db: sqlite3.Connection, run_id: int) -> Explanation | None:
             url=url,
             replaced_by=find_run(db, replaced_by),
             jobs=_jobs(db, verdicts.stopped_jobs(db, run_id, number)),
+            any_job_ran=bool(any_job_ran),
         )
-        for number, status, conclusion, cause, basis, unread_reason, group, url, replaced_by in rows
+        for number, status, conclusion, cause, basis, unread_reason, group, url, replaced_by, any_job_ran in rows
     ]
     return Explanation(run, attempts)
 
@@ -126,7 +132,7 @@ def _jobs(db: sqlite3.Connection, siblings: Siblings) -> list[JobDetail]:
                 run_seconds=run_seconds,
                 started=bool(started),
                 url=url,
-                message=job.message,
+                message=job.message or job.refusal,
                 step=steps.stopped_in,
                 failed_steps=steps.failed_before,
                 cancelled_with=sibling.id if sibling else None,

@@ -32,9 +32,17 @@ _UNREAD = {
     "forbidden": "the token may not read its annotations",
     "gone": "GitHub has deleted its evidence",
 }
+_ONLY_ON_THE_PAGE = (
+    "The reason is only on the run's page: often an approval or review that never came, or a workflow that calls"
+    " another in its own concurrency group"
+)
 _OUTCOMES = {
     "success": "passed",
     "failure": "failed, and nothing was cut short",
+    "skipped": "skipped: the conditions of all its jobs were false",
+    "action_required": "no job ran, as it needs a maintainer's approval. That is given on the run's page",
+    "startup_failure": "no job ran, as GitHub could not start the workflow. Often its file has an error, or it uses an"
+    " action that is not allowed; the reason is on the run's page",
     "not_fetched": "not fetched yet",
     "gone": "GitHub deleted it before its outcome was fetched",
 }
@@ -103,7 +111,9 @@ def _job_json(job: JobDetail) -> dict[str, Any]:
 
 
 def _attempt(attempt: AttemptDetail) -> list[Block]:
-    lines: list[Block] = [Line(f"Attempt {attempt.attempt}: {_sentence(attempt)}.", "heading")]
+    sentence = _sentence(attempt)
+    url = attempt.url if "the run's page" in sentence else None
+    lines: list[Block] = [Line(f"Attempt {attempt.attempt}: {sentence}.", "heading", url=url)]
     if attempt.message:
         lines.append(Line(f"GitHub says: {attempt.message}", indent=2))
     if successor := attempt.replaced_by:
@@ -137,10 +147,15 @@ def _jobs_by_cause(jobs_in_order: list[JobDetail]) -> dict[str, list[JobDetail]]
 def _sentence(attempt: AttemptDetail) -> str:
     if attempt.cause == Cause.UNREAD:
         return f"{attempt.conclusion}; the cause is unread, as {_UNREAD[attempt.unread_reason or 'pending']}"
+    if attempt.cause is None and attempt.conclusion == "failure" and not any(job.started for job in attempt.jobs):
+        what = "failed before one of its jobs could start" if attempt.any_job_ran else "failed, and no job ran"
+        return f"{what}. {_ONLY_ON_THE_PAGE}"
     if attempt.cause is None:
         state = attempt.conclusion or attempt.status
         return _OUTCOMES.get(state, state if attempt.conclusion else f"has not ended ({state})")
     sentence = _SENTENCES[attempt.cause]
+    if attempt.basis == Basis.INFERRED and attempt.cause == Cause.BLOCKED:
+        return f"probably {sentence}: inferred, as it failed with an error and never got a runner"
     if attempt.basis == Basis.INFERRED:
         return f"probably {sentence} while pending: inferred from timing, as no job started to carry a message"
     return f'{sentence}. GitHub shows it as "{attempt.conclusion}"' if attempt.cause in TIMEOUTS else sentence

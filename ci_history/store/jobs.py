@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ci_history.causes.vocabulary import Evidence
 from ci_history.github.values import Job
-from ci_history.store import tables, verdicts
+from ci_history.store import successions, tables, verdicts
 from ci_history.store.upsert import upsert
 
 
@@ -78,6 +78,8 @@ def set_progress(db: sqlite3.Connection, job_list: JobList, state: Evidence) -> 
         vars(job_list) | {"state": state},
     )
     verdicts.classify_attempt(db, job_list.run_id, job_list.attempt)
+    if state is not Evidence.PENDING:
+        successions.notice_jobs(db, job_list.run_id, job_list.attempt)
 
 
 def _is_copy(job: Job, job_list: JobList) -> bool:

@@ -4,14 +4,13 @@ import sqlite3
 from collections.abc import Iterable
 
 from ci_history.causes import successors
-from ci_history.causes.successors import SECONDS_AFTER, SECONDS_BEFORE, SECONDS_BEFORE_ON_ANY_BRANCH, Arrival
+from ci_history.causes.successors import SECONDS_AFTER, SECONDS_BEFORE, Arrival, Candidates, Kinship
 from ci_history.causes.vocabulary import Basis, Cause
+from ci_history.store.arrivals import Arrivals, columns
 
-# The rules only ask whether a class of candidates has none, one or more, so a crowd need not be read whole.
-ENOUGH_CANDIDATES = 6
-
-_ARRIVAL = "run_id, runs.workflow_id, runs.branch, fork, started_at"
-_SAME_WORKFLOW = "attempts.workflow_id = :workflow_id"
+# A victim's `open_to` says whose jobs could still change its successor: a branch's, or with this value anyone's.
+_ANY_BRANCH = ""
+_IS_GROUP = "concurrency_group IS NOT NULL AND concurrency_group = {} COLLATE NOCASE"  # GitHub ignores case.
 
 
 def notice_arrivals(db: sqlite3.Connection, repo_id: int, start_times: Iterable[int]) -> None:
@@ -26,21 +25,90 @@ def notice_arrivals(db: sqlite3.Connection, repo_id: int, start_times: Iterable[
             link(db, run_id, number)
 
 
+def notice_jobs(db: sqlite3.Connection, run_id: int, number: int) -> None:
+    """A group can be a job's, so an attempt's newly known jobs may be what replaced another."""
+    query = """
+        SELECT victim.run_id, victim.number FROM attempts AS rival CROSS JOIN attempts AS victim
+        INDEXED BY attempts_open_to_jobs ON victim.repo_id = rival.repo_id AND victim.open_to IS NOT NULL
+            AND victim.open_to IN (rival.branch, ?)
+            AND victim.stopped_at BETWEEN rival.started_at - ? AND rival.updated_at + ?
+        WHERE rival.run_id = ? AND rival.number = ? AND victim.run_id != rival.run_id
+    """
+    for victim in db.execute(query, (_ANY_BRANCH, SECONDS_AFTER, SECONDS_BEFORE, run_id, number)).fetchall():
+        link(db, *victim)
+
+
+def notice_group(db: sqlite3.Connection, run_id: int, number: int, group: str) -> None:
+    """A workflow's first cancel in a group shows that its runs can have replaced others there."""
+    repo_id, workflow_id = db.execute(
+        "SELECT repo_id, workflow_id FROM attempts WHERE run_id = ? AND number = ?", (run_id, number)
+    ).fetchone()
+    in_group = f"FROM attempts INDEXED BY attempts_by_group WHERE {_IS_GROUP.format('?')} AND repo_id = ?"
+    of_workflow = db.execute(f"SELECT 1 {in_group} AND workflow_id = ? LIMIT 2", (group, repo_id, workflow_id))
+    if len(of_workflow.fetchall()) == 1:
+        others = f"SELECT run_id, number {in_group} AND workflow_id != ? AND stopped_at IS NOT NULL"
+        for victim in db.execute(others, (group, repo_id, workflow_id)).fetchall():
+            link(db, *victim)
+
+
 def link(db: sqlite3.Connection, run_id: int, number: int) -> None:
     query = f"""
-        SELECT runs.repo_id, stopped_at, basis, {_ARRIVAL} FROM attempts JOIN runs ON runs.id = run_id
-        WHERE run_id = ? AND attempts.number = ?
+        SELECT runs.repo_id, stopped_at, basis, concurrency_group, {columns()}
+        FROM attempts JOIN runs ON runs.id = run_id WHERE run_id = ? AND attempts.number = ?
     """
-    repo_id, stopped_at, basis, *start = db.execute(query, (run_id, number)).fetchone()
+    repo_id, stopped_at, basis, group, *start = db.execute(query, (run_id, number)).fetchone()
     victim = Arrival(*start)
-    arrivals = _arrivals_around(db, repo_id, victim, stopped_at)
+    around = Arrivals(db, repo_id, victim, stopped_at)
+    workflows_in_group = _workflows_in_group(db, repo_id, group)
+    arrivals = around.of_runs(workflows_in_group)
+
+    def find_candidates() -> Candidates:
+        return successors.find_candidates(victim, stopped_at, arrivals, workflows_in_group)
+
+    candidates, open_to = find_candidates(), None
+    successor = candidates.successor
     if basis != Basis.ANNOTATION:
-        basis = Basis.INFERRED if successors.was_replaced_while_pending(victim, stopped_at, arrivals) else None
-    successor = basis and successors.find_successor(victim, stopped_at, arrivals)
+        was_replaced = successors.was_replaced_while_pending(victim, stopped_at, arrivals | around.on_its_commit())
+        basis, successor = (Basis.INFERRED, successor) if was_replaced else (None, None)
+    elif not _is_crowded(candidates, Kinship.SAME_BRANCH):
+        name, created_at = _first_cancelled_job(db, run_id, number)
+        arrivals |= around.of_jobs(name, created_at, on_its_branch=True)
+        candidates = find_candidates()
+        successor, open_to = candidates.successor, victim.branch or _ANY_BRANCH
+        if candidates.kinship is not Kinship.SAME_BRANCH and not _is_crowded(candidates, Kinship.SAME_WORKFLOW):
+            arrivals |= around.of_jobs(name, created_at, on_its_branch=False)
+            # To name none is better than to name a bystander.
+            successor = None if around.could_hide_in_unread_jobs() else find_candidates().successor
+            open_to = _ANY_BRANCH
     db.execute(
-        "UPDATE attempts SET cause = ?, basis = ?, replaced_by = ? WHERE run_id = ? AND number = ?",
-        (Cause.CONCURRENCY if basis else Cause.UNKNOWN, basis, successor, run_id, number),
+        "UPDATE attempts SET cause = ?, basis = ?, replaced_by = ?, open_to = ? WHERE run_id = ? AND number = ?",
+        (Cause.CONCURRENCY if basis else Cause.UNKNOWN, basis, successor, open_to, run_id, number),
     )
+
+
+def _is_crowded(candidates: Candidates, kinship: Kinship) -> bool:
+    """With two candidates in a class, no further one in it or below it can change the answer."""
+    return candidates.kinship is kinship and len(candidates.run_ids) > 1
+
+
+def _first_cancelled_job(db: sqlite3.Connection, run_id: int, number: int) -> tuple[str, int]:
+    query = """
+        SELECT name, coalesce(created_at, 0) FROM jobs WHERE run_id = ? AND attempt = ? AND NOT is_copy
+        AND cause = 'concurrency' ORDER BY basis = 'inferred', completed_at, id LIMIT 1
+    """
+    name, created_at = db.execute(query, (run_id, number)).fetchone()
+    return name, created_at
+
+
+def _workflows_in_group(db: sqlite3.Connection, repo_id: int, group: str | None) -> list[int]:
+    query = f"""
+        SELECT id FROM workflows WHERE repo_id = :repo_id AND EXISTS (
+            SELECT 1 FROM attempts INDEXED BY attempts_by_group
+            WHERE {_IS_GROUP.format(":group")} AND repo_id = :repo_id AND workflow_id = workflows.id
+        )
+    """
+    rows = db.execute(query, {"repo_id": repo_id, "group": group}) if group else ()
+    return [workflow_id for (workflow_id,) in rows]
 
 
 def _bursts(times: Iterable[int]) -> list[tuple[int, int]]:
@@ -50,31 +118,3 @@ def _bursts(times: Iterable[int]) -> list[tuple[int, int]]:
         joins_last = spans and time - spans[-1][1] <= SECONDS_BEFORE + SECONDS_AFTER
         spans.append((spans.pop()[0] if joins_last else time, time))
     return spans
-
-
-def _arrivals_around(db: sqlite3.Connection, repo_id: int, victim: Arrival, stopped_at: int) -> set[Arrival]:
-    def latest(index: str, condition: str, before: int = SECONDS_BEFORE, after: int = SECONDS_AFTER) -> set[Arrival]:
-        query = f"""
-            SELECT {_ARRIVAL} FROM attempts INDEXED BY {index} JOIN runs ON runs.id = run_id
-            WHERE attempts.repo_id = :repo_id AND started_at BETWEEN :first AND :last AND run_id != :run_id
-            AND {condition} ORDER BY started_at DESC LIMIT {ENOUGH_CANDIDATES}
-        """
-        params = {
-            "repo_id": repo_id,
-            "first": stopped_at - before,
-            "last": stopped_at + after,
-            "run_id": victim.run_id,
-            "workflow_id": victim.workflow_id,
-            "branch": victim.branch,
-            "fork": victim.head_repo,
-        }
-        return {Arrival(*row) for row in db.execute(query, params)}
-
-    anyone = latest("attempts_by_start", "TRUE")
-    if len(anyone) < ENOUGH_CANDIDATES:
-        return anyone
-    return anyone.union(
-        latest("attempts_by_branch", f"{_SAME_WORKFLOW} AND attempts.branch IS :branch AND fork IS :fork"),
-        latest("attempts_by_workflow", _SAME_WORKFLOW),
-        latest("attempts_by_workflow", _SAME_WORKFLOW, before=SECONDS_BEFORE_ON_ANY_BRANCH, after=0),
-    )

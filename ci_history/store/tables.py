@@ -197,6 +197,14 @@ class Attempt(SQLModel, table=True):
         Index("attempts_by_branch", "branch", "started_at"),
         _partial_index("attempts_missing_evidence", "repo_id", "missing", "created_at", where="missing IS NOT NULL"),
         _partial_index("attempts_by_stop", "repo_id", "stopped_at", where="stopped_at IS NOT NULL"),
+        _partial_index("attempts_open_to_jobs", "repo_id", "open_to", "stopped_at", where="open_to IS NOT NULL"),
+        Index(
+            "attempts_by_group",
+            text("concurrency_group COLLATE NOCASE"),
+            "repo_id",
+            "workflow_id",
+            sqlite_where=text("concurrency_group IS NOT NULL"),
+        ),
         _partial_index("attempts_unfinished", "repo_id", "checked_at", where="checked_at IS NOT NULL"),
         _CLUSTERED,
     )
@@ -232,6 +240,7 @@ class Attempt(SQLModel, table=True):
     concurrency_group: str | None
     stopped_at: int | None  # It is set where a successor is to be looked for.
     replaced_by: int | None
+    open_to: str | None  # successions.py says what this is.
 
 
 class Job(SQLModel, table=True):

@@ -1,11 +1,10 @@
 """Applies the rules of `causes` to stored evidence. Whatever changes the evidence calls this before it commits."""
 
 import sqlite3
-from collections import defaultdict
 from typing import NamedTuple
 
 from ci_history.causes.attempts import Judgement, judge_attempt
-from ci_history.causes.jobs import Siblings, StoppedJob
+from ci_history.causes.jobs import Siblings, StoppedJob, find_refusal, is_test_report
 from ci_history.causes.messages import most_telling
 from ci_history.causes.missing import find_missing
 from ci_history.causes.vocabulary import NO_CAUSE, STOPPED, Cause, Evidence, unread
@@ -19,18 +18,28 @@ class _Job(NamedTuple):
     completed_at: int | None
     run_seconds: int | None
     annotations: str
+    runner: str
     verdict: tuple[object, ...]
+    errors: list[str]
+
+    @property
+    def is_test_report(self) -> bool:
+        return is_test_report(
+            self.conclusion, self.runner, most_telling(self.errors), got_runner=self.started_at is not None
+        )
 
 
 def classify_attempt(db: sqlite3.Connection, run_id: int, number: int) -> None:
     """Derives the causes of an attempt and its jobs, and what evidence is missing."""
     key = run_id, number
-    status, conclusion, updated_at, job_list = db.execute(
-        "SELECT status, conclusion, updated_at, jobs FROM attempts WHERE run_id = ? AND number = ?", key
+    status, conclusion, updated_at, job_list, old_group = db.execute(
+        "SELECT status, conclusion, updated_at, jobs, concurrency_group FROM attempts WHERE run_id = ? AND number = ?",
+        key,
     ).fetchone()
-    jobs = _own_jobs(db, run_id, number)
-    siblings = _siblings(db, run_id, number, jobs)
-    _classify_jobs(db, jobs, siblings)
+    check_runs = _own_check_runs(db, run_id, number)
+    jobs = _real_jobs(check_runs)
+    siblings = _siblings(jobs)
+    _classify_jobs(db, check_runs, siblings)
 
     ended_at, run_seconds = updated_at if conclusion else None, None
     if job_list == Evidence.READ:
@@ -47,12 +56,12 @@ def classify_attempt(db: sqlite3.Connection, run_id: int, number: int) -> None:
     elif verdict.cause is Cause.UNKNOWN and conclusion == "cancelled" and not any(job.started_at for job in jobs):
         stopped_at = ended_at
 
-    unread_conclusions = {job.conclusion for job in jobs if job.annotations == Evidence.PENDING}
+    unread_conclusions = {job.conclusion for job in check_runs if job.annotations == Evidence.PENDING}
     db.execute(
         """
         UPDATE attempts SET missing = :missing, ended_at = :ended_at, run_seconds = :run_seconds, cause = :cause,
             basis = :basis, unread_reason = :unread_reason, concurrency_group = :group, stopped_at = :stopped_at,
-            replaced_by = NULL
+            replaced_by = NULL, open_to = NULL
         WHERE run_id = :run_id AND number = :number
         """,
         {
@@ -70,35 +79,45 @@ def classify_attempt(db: sqlite3.Connection, run_id: int, number: int) -> None:
     )
     if stopped_at is not None:
         successions.link(db, run_id, number)
+    if verdict.concurrency_group and verdict.concurrency_group != old_group:
+        successions.notice_group(db, run_id, number, verdict.concurrency_group)
 
 
 def classify_everything(db: sqlite3.Connection) -> None:
+    # Otherwise an attempt could be linked before it is classified by the new rules.
+    db.execute("UPDATE attempts SET stopped_at = NULL, concurrency_group = NULL, open_to = NULL")
     for run_id, number in db.execute("SELECT run_id, number FROM attempts").fetchall():
         classify_attempt(db, run_id, number)
 
 
 def stopped_jobs(db: sqlite3.Connection, run_id: int, number: int) -> Siblings:
-    return _siblings(db, run_id, number, _own_jobs(db, run_id, number))
+    return _siblings(_real_jobs(_own_check_runs(db, run_id, number)))
 
 
-def _own_jobs(db: sqlite3.Connection, run_id: int, number: int) -> list[_Job]:
+def _own_check_runs(db: sqlite3.Connection, run_id: int, number: int) -> list[_Job]:
     query = """
-        SELECT id, conclusion, started_at, completed_at, run_seconds, annotations,
+        SELECT id, conclusion, started_at, completed_at, run_seconds, annotations, runner,
             cause, basis, unread_reason, limit_seconds, concurrency_group
         FROM jobs WHERE run_id = ? AND attempt = ? AND NOT is_copy
     """
-    return [_Job._make((*row[:6], row[6:])) for row in db.execute(query, (run_id, number))]
-
-
-def _siblings(db: sqlite3.Connection, run_id: int, number: int, jobs: list[_Job]) -> Siblings:
-    messages: dict[int, list[str]] = defaultdict(list)
+    jobs = {row[0]: _Job._make((*row[:7], row[7:], [])) for row in db.execute(query, (run_id, number))}
     # GitHub's stop messages are errors; a warning in the same words stopped nothing.
     query = """
         SELECT job_id, message FROM jobs JOIN annotations ON job_id = jobs.id
-        WHERE run_id = ? AND attempt = ? AND coalesce(level, 'failure') = 'failure' AND message IS NOT NULL
+        WHERE run_id = ? AND attempt = ? AND NOT is_copy
+        AND coalesce(level, 'failure') = 'failure' AND message IS NOT NULL
     """
-    for job_id, message in db.execute(query, (run_id, number)) if jobs else ():
-        messages[job_id].append(message)
+    if any(job.annotations == Evidence.READ for job in jobs.values()):
+        for job_id, message in db.execute(query, (run_id, number)):
+            jobs[job_id].errors.append(message)
+    return list(jobs.values())
+
+
+def _real_jobs(check_runs: list[_Job]) -> list[_Job]:
+    return [job for job in check_runs if job.runner or not job.is_test_report]
+
+
+def _siblings(jobs: list[_Job]) -> Siblings:
     return Siblings(
         [
             StoppedJob(
@@ -107,7 +126,8 @@ def _siblings(db: sqlite3.Connection, run_id: int, number: int, jobs: list[_Job]
                 ended_at=job.completed_at or job.started_at or 0,
                 run_seconds=job.run_seconds or 0,
                 annotations=Evidence(job.annotations),
-                message=most_telling(messages[job.id]) if job.id in messages else None,
+                message=most_telling(job.errors),
+                refusal=find_refusal(job.conclusion, job.errors, got_runner=job.started_at is not None),
             )
             for job in jobs
             if job.conclusion in STOPPED

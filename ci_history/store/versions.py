@@ -10,8 +10,8 @@ from ci_history.store.corruption import way_back
 
 APPLICATION_ID = int.from_bytes(b"CIhs")
 
-# Raise this with any change to causes/, verdicts.py, successions.py or views.sql. A test says when that is due.
-RULES_VERSION = 1
+# Raise this with any change to causes/, views.sql or the code that applies them. A test says when that is due.
+RULES_VERSION = 2
 
 _PACKAGE = Path(__file__).parent.parent
 VIEWS = _PACKAGE / "store" / "views.sql"

@@ -75,7 +75,7 @@ class ListingPass:
         window = self.window
         if self.shortfall and not self.is_overcounted:
             # A steady shortfall that was known already waits its turn in the retry queue.
-            return not window.missing_runs or not self._is_steady
+            return not window.missing_runs or was_paused or not self._is_steady
         is_first = window.seen_at is None and not window.repeats
         if len(self.pages) == 1:
             return is_first or self.counted < window.total_count

@@ -53,6 +53,7 @@ class RepoSync:
         charged_before = session.requests_charged
         while not self._run(ListWindow(session.db, self._windows, self._windows.newest.id)):
             pass
+        self.retries.clear(FetchKey(Subject.ACCESS))
         # A new token voids every ETag, so a listing that was free shows that the token is the same.
         token_may_be_new = session.requests_charged > charged_before
         if (first := since()) is not None:
@@ -83,7 +84,6 @@ class RepoSync:
         if whole and not self.keeps_failing and not self._horizon:
             may_read = self._planner.may_read_annotations
             self.retries.drop_outdated(self._last_stage if may_read else Stage.NEW_RUNS)
-        self.retries.clear(FetchKey(Subject.ACCESS))
         if not self.session.stored().checks_forbidden:
             self.retries.clear(_ANNOTATIONS)
         failures = list(self.retries.failed.values())

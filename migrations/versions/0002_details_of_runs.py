@@ -87,11 +87,24 @@ def _rebuild_attempts() -> None:
         attempts.add_column(sa.Column("missing", sa.String()))
         attempts.add_column(sa.Column("workflow_id", sa.Integer()))
         attempts.add_column(sa.Column("branch", sa.String()))
+        attempts.add_column(sa.Column("open_to", sa.String()))
         attempts.add_column(_counter("jobs_counted"))
         attempts.add_column(sa.Column("jobs_short", sa.Integer()))
     op.execute("UPDATE attempts SET (workflow_id, branch) = (SELECT workflow_id, branch FROM runs WHERE id = run_id)")
     op.create_index("attempts_by_workflow", "attempts", ["workflow_id", "started_at"])
     op.create_index("attempts_by_branch", "attempts", ["branch", "started_at"])
+    op.create_index(
+        "attempts_open_to_jobs",
+        "attempts",
+        ["repo_id", "open_to", "stopped_at"],
+        sqlite_where=sa.text("open_to IS NOT NULL"),
+    )
+    op.create_index(
+        "attempts_by_group",
+        "attempts",
+        [sa.text("concurrency_group COLLATE NOCASE"), "repo_id", "workflow_id"],
+        sqlite_where=sa.text("concurrency_group IS NOT NULL"),
+    )
     op.create_index(
         "attempts_missing_evidence",
         "attempts",

@@ -31,6 +31,13 @@ WAITING = "Canceling since a higher priority waiting request for"
         ("The hosted runner: GitHub Actions 9 lost communication with the server.", "runner_lost", None),
         ("The self-hosted runner lost communication with the server.", "runner_lost", None),
         ("The runner has received a shutdown signal. This can happen", "runner_lost", None),
+        ("System.IO.IOException: No space left on device : '/a/_diag/Worker_1-utc.log'\n at", "runner_lost", None),
+        (
+            r"Unhandled exception. System.IO.IOException: There is not enough space on the disk. : 'C:\_diag\a'",
+            "runner_lost",
+            None,
+        ),
+        ("Required runner group 'big' not found", "blocked", None),
         ("Operating system is shutting down for computer 'r'", "runner_lost", None),
         ("Received request to deprovision: The request was cancelled", "runner_lost", None),
         ("An error occurred while provisioning resources (Error Type: Disconnect).", "runner_lost", None),
@@ -89,3 +96,7 @@ def test_look_alikes_have_no_cause(message):
 def test_the_more_specific_message_wins_in_either_order():
     messages = ["Internal server error. Correlation ID: 1", "The job was not acquired by Runner of type hosted"]
     assert most_telling(messages) == most_telling(reversed(messages)) == messages[1]
+
+
+def test_a_step_that_fills_the_disk_has_not_lost_its_runner():
+    assert read_message("System.IO.IOException: No space left on device : '/work/app/build.log'") is None

@@ -11,6 +11,7 @@ from ci_history.store import versions
 # Add a line for each new version, and change none.
 FINGERPRINTS = {
     1: "c5c3b4feb544",
+    2: "48922aec1a00",
 }
 
 PACKAGE = versions.VIEWS.parent.parent
@@ -18,6 +19,7 @@ SOURCES = [
     *sorted((PACKAGE / "causes").glob("*.py")),
     PACKAGE / "store" / "verdicts.py",
     PACKAGE / "store" / "successions.py",
+    PACKAGE / "store" / "arrivals.py",
 ]
 
 

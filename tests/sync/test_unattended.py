@@ -224,7 +224,9 @@ def test_misleading_pages_and_deletions_lose_no_run_and_are_not_called_complete_
             repo.runs = [kept for kept in repo.runs if kept.id not in deleted]
         site.mend()
         site.time.advance(DAY - MINUTE)
-        site.sync()
+        # A pass that began among the faults may need one more sync, and says so.
+        if site.sync(code=None).code:
+            site.sync()
         assert site.report("--since", "90d")["coverage"]["complete"]
         assert site.everything() == clean
 
