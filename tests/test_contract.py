@@ -40,6 +40,7 @@ VIEWS = {
 }
 CAUSES = "concurrency job_timeout step_timeout fail_fast manual no_runner runner_lost blocked platform unknown unread"
 KINDS = "tight_limit hang starved_branch lost_run stuck_group shared_group same_commit no_cancel runner_trouble"
+KINDS += " always_times_out blocked"
 REPORT = {
     "": "since until runs attempts not_run running causes timeouts replacements before coverage by groups findings"
     " not_judged time_limits",
@@ -58,7 +59,7 @@ REPORT = {
     " url",
     "not_judged": "kinds repo workflow reason",
     "time_limits": "repo workflow job cause step limit_seconds timeouts green_runs median_seconds p95_seconds verdict"
-    " url",
+    " active url",
 }
 EXPLANATION = {
     "": "repo run_id workflow event branch head_sha url attempts",

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ci_history.analysis.finding import Finding, Unjudged
 from ci_history.analysis.history import History
@@ -11,6 +11,7 @@ from ci_history.analysis.registry import RULES
 from ci_history.analysis.replacements import Replacement, classify
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.time_limits import TimeLimit
+from ci_history.queries.pools import names_pool
 
 
 @dataclass(frozen=True)
@@ -39,18 +40,35 @@ def advise(repositories: Iterable[RuleInput], mutes: Sequence[Mute] = ()) -> Adv
         time_limits += inputs.time_limits
         replacements.update(classify(history, attempt) for attempt in history.attempts if attempt.was_replaced)
         for kind, rule in RULES.items():
-            muted_subjects = _muted_subjects(history, kind, mutes)
             for result in rule.find(inputs):
-                is_muted = None in muted_subjects or result.subject.lower() in muted_subjects
+                is_muted = _is_muted(history, kind, result.subjects, mutes)
                 if isinstance(result, Unjudged):
                     if not is_muted and result not in unjudged:  # Two rules can be missing the same thing.
                         unjudged.append(result)
                 elif is_muted:
                     muted += 1
                 else:
-                    findings.append(result)
+                    findings.append(_fitted(history, result, mutes))
     time_limits.sort(key=lambda limit: -len(limit.timeouts))
     return Advice(sorted(findings, key=_rank), unjudged, muted, time_limits, replacements)
+
+
+def _fitted(history: History, finding: Finding, mutes: Sequence[Mute]) -> Finding:
+    """Adds what holds for every kind: whether there is a file to edit, and that a muted kind needs no stand-in."""
+    workflow_id = finding.key.workflow_id
+    unmuted = tuple(kind for kind in finding.stands_in_for if not _is_muted(history, kind, finding.subjects, mutes))
+    return replace(
+        finding, stands_in_for=unmuted, has_file=workflow_id is None or history.workflows[workflow_id].has_file
+    )
+
+
+def _is_muted(history: History, kind: Kind, subjects: Sequence[str], mutes: Sequence[Mute]) -> bool:
+    muted = _muted_subjects(history, kind, mutes)
+    if None in muted:
+        return True
+    if kind is Kind.RUNNER_TROUBLE:
+        return any(labels and names_pool(labels, subjects[0]) for labels in muted)
+    return all(subject.lower() in muted for subject in subjects)
 
 
 def _rank(finding: Finding) -> tuple[bool, float, str]:

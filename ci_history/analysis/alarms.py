@@ -91,7 +91,7 @@ def _percent_over(share: float, limit: float) -> str:
 
 def _check_findings(checked: Checked, totals: Totals, advice: Advice, kinds: frozenset[Kind]) -> None:
     for finding in advice.findings:
-        if finding.active and finding.key.kind in kinds:
+        if finding.active and kinds.intersection((finding.key.kind, *finding.stands_in_for)):
             checked.alarms.append(f"{finding.key.kind}: {finding.wording.title}. {finding.url}")
     [coverage] = totals.coverage
     if coverage.is_finished:  # No sync will bring what it lacks.

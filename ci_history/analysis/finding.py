@@ -1,6 +1,6 @@
 """What a rule gives back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -10,6 +10,7 @@ LOCK_CAVEAT = (
     "If these runs deploy, publish or share state, the group is a lock, which the API cannot tell: keep it, and"
     " use queue: max without cancel-in-progress (not on Enterprise Server)."
 )
+_NO_FILE = "GitHub runs this workflow itself, so it has no file to edit."
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class FindingKey:
     workflow_id: int | None = None
     runner: str | None = None  # A finding about runners has this in place of a workflow.
     job: str | None = None
+    message: str | None = None  # A finding about blocked runs has this in place of a workflow.
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Wording:
     fix: str
     yaml: str | None = None
     caveat: str | None = None
+    fix_without_file: str = "Look at the log of the run, and at the settings of the feature that starts it."
 
 
 class Facts(Protocol):
@@ -47,14 +50,20 @@ class Finding:
     sightings: int
     last_seen_at: int
     active: bool
+    stands_in_for: tuple[Kind, ...] = ()  # A check for one of these kinds alarms on this finding too.
+    workflows: tuple[str, ...] = ()  # This is set where one finding can span several.
+    has_file: bool = True
 
     @property
-    def subject(self) -> str:
-        return self.workflow or self.key.runner or ""
+    def subjects(self) -> tuple[str, ...]:
+        return self.workflows or (self.workflow or self.key.runner or "",)
 
     @cached_property
     def wording(self) -> Wording:
-        return self.facts.wording()
+        wording = self.facts.wording()
+        if self.has_file:
+            return wording
+        return replace(wording, fix=f"{_NO_FILE} {wording.fix_without_file}", yaml=None, caveat=None)
 
 
 @dataclass(frozen=True)
@@ -69,5 +78,5 @@ class Unjudged:
     runner: str | None = None
 
     @property
-    def subject(self) -> str:
-        return self.workflow or self.runner or ""
+    def subjects(self) -> tuple[str, ...]:
+        return (self.workflow or self.runner or "",)

@@ -54,6 +54,8 @@ class History:
         """For each workflow, says when a newer commit arrived during each of its pull request attempts."""
         outdated: dict[int, dict[Attempt, int]] = {workflow_id: {} for workflow_id in self.by_workflow}
         for attempt in self.attempts:
+            if attempt.is_from_deleted_fork:
+                continue
             if attempt.is_for_pull_request and attempt.has_known_outcome and (newer := self.newer_commit(attempt)):
                 outdated[attempt.workflow_id][attempt] = newer.started_at
         return outdated

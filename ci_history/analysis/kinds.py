@@ -13,3 +13,5 @@ class Kind(StrEnum):
     SAME_COMMIT = "same_commit"
     NO_CANCEL = "no_cancel"
     RUNNER_TROUBLE = "runner_trouble"
+    ALWAYS_TIMES_OUT = "always_times_out"
+    BLOCKED = "blocked"

@@ -7,6 +7,8 @@ from ci_history.analysis.finding import Finding, Unjudged
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.rules import (
+    always_times_out,
+    blocked,
     hang,
     lost_run,
     no_cancel,
@@ -35,4 +37,6 @@ RULES: dict[Kind, Rule] = {
     Kind.SAME_COMMIT: Rule(same_commit.find, harm=1),
     Kind.NO_CANCEL: Rule(no_cancel.find, harm=0.2),
     Kind.RUNNER_TROUBLE: Rule(runner_trouble.find, harm=2),
+    Kind.ALWAYS_TIMES_OUT: Rule(always_times_out.find, harm=10),
+    Kind.BLOCKED: Rule(blocked.find, harm=20),
 }

@@ -27,6 +27,8 @@ def classify(history: History, victim: Attempt) -> Replacement:
     if not newer_on_branch and not history.newer_commit(victim):
         repeated = not successor and any(other.head_sha == victim.head_sha for other in history.arrivals(victim))
         return Replacement.SAME_COMMIT if repeated else Replacement.UNCLEAR
+    if victim.is_from_deleted_fork and "refs/pull/" not in (victim.concurrency_group or ""):
+        return Replacement.UNCLEAR  # The newer commit may be another deleted fork's.
     on_trunk = history.is_on_default_branch(victim) and not victim.is_for_pull_request
     return Replacement.DEFAULT_BRANCH if on_trunk else Replacement.ROUTINE
 
@@ -38,6 +40,8 @@ def outsider(history: History, victim: Attempt) -> Attempt | None:
         return None
     if successor.workflow_branch == victim.workflow_branch:
         return successor
+    if _may_be_one_fork(history, victim, successor):
+        return None
     if history.newer_commit(victim):  # That is the likelier cause, and the cancel was merely slow.
         return None
     group = (victim.concurrency_group or "").lower()
@@ -46,10 +50,17 @@ def outsider(history: History, victim: Attempt) -> Attempt | None:
         if _mentions(group, own) and not _mentions(group, other):
             return None
     if successor.branch != victim.branch:
-        own_branch = (victim.branch or "").lower() if victim.branch != history.repo.default_branch else ""
+        own_branch = "" if history.is_on_default_branch(victim) else (victim.branch or "").lower()
         if "refs/pull/" in group or _mentions(group, own_branch):  # No other branch can join such a group.
             return None
     return successor
+
+
+def _may_be_one_fork(history: History, first: Attempt, second: Attempt) -> bool:
+    """A run that was stored before its fork was deleted still has the fork's name."""
+    head_repos = {first.head_repo, second.head_repo}
+    is_same_branch = (first.workflow_id, first.branch) == (second.workflow_id, second.branch)
+    return is_same_branch and None in head_repos and history.repo.name not in head_repos
 
 
 def _mentions(group: str, name: str) -> bool:

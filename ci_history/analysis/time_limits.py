@@ -7,13 +7,17 @@ from enum import StrEnum
 from functools import cached_property
 from statistics import median
 
+from ci_history.analysis.activity import Activity, activity
 from ci_history.analysis.history import History
+from ci_history.analysis.streaks import Streak
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries.job_times import Execution, StepTime, TimedOutJob
+from ci_history.times import MINUTE
 
 ENOUGH_GREEN_RUNS = 10
 TIGHT_MEDIAN, TIGHT_P95 = 0.7, 0.8  # These are shares of the limit.
 HANG_FACTOR = 2  # A job hangs if its limit is at least this many times its p95.
+_GRACE_SECONDS = MINUTE  # A green run that outlasts a limit by more than this ran under a higher one.
 _STEP_SAMPLE = 50  # The steps of this many of the latest runs are compared.
 
 
@@ -33,7 +37,7 @@ class HungStep:
 
 @dataclass(frozen=True)
 class TimeLimit:
-    """For a step's own limit, the seconds are those of that step."""
+    """One job's timeouts at one limit. For a step's own limit, the seconds are those of that step."""
 
     repo: str
     repo_url: str
@@ -43,10 +47,14 @@ class TimeLimit:
     runner: str
     cause: Cause
     step: str | None
-    limit_seconds: int | None  # This is the limit at the latest timeout.
+    limit_seconds: int | None
     timeouts: list[Execution]  # Both lists are in order of ending.
     greens: list[Execution]
+    is_latest: bool = True  # The job has not timed out at another limit since.
+    streak: Streak | None = None
     hung_step: HungStep | None = None
+    runner_stalled: bool = False
+    active: bool = True
 
     @property
     def url(self) -> str:
@@ -65,13 +73,29 @@ class TimeLimit:
         return self._durations[math.ceil(0.95 * len(self._durations)) - 1] if self._durations else None
 
     @property
+    def was_raised(self) -> bool:
+        last_at, longest = self.timeouts[-1].ended_at, self.stopped_after_seconds + _GRACE_SECONDS
+        return any(green.ended_at > last_at and green.seconds > longest for green in self.greens)
+
+    def activity(self, now: int) -> Activity:
+        timeout_times = [timeout.ended_at for timeout in self.timeouts]
+        if self.streak:
+            return activity(timeout_times, [], now)
+        state = activity(timeout_times, [green.ended_at for green in self.greens], now)
+        return replace(state, clean_runs_to_go=0) if self.was_raised or not self.is_latest else state
+
+    @property
     def diagnosis(self) -> Diagnosis:
         limit = self.stopped_after_seconds
         if self.median_seconds is None or self.p95_seconds is None:
             return Diagnosis.TOO_FEW_GREEN_RUNS
+        if self.streak:  # The green runs are from before whatever changed.
+            return Diagnosis.UNCLEAR
         if self.median_seconds > TIGHT_MEDIAN * limit or self.p95_seconds > TIGHT_P95 * limit:
             return Diagnosis.OUTGROWN
-        return Diagnosis.HANGS if limit >= HANG_FACTOR * self.p95_seconds else Diagnosis.UNCLEAR
+        # A job that passes once it is given longer had grown, however short its earlier runs were.
+        hangs = limit >= HANG_FACTOR * self.p95_seconds and not self.was_raised
+        return Diagnosis.HANGS if hangs else Diagnosis.UNCLEAR
 
     @cached_property
     def _durations(self) -> list[int]:
@@ -79,7 +103,24 @@ class TimeLimit:
         return sorted(green.seconds for green in self.greens) if len(self.greens) >= ENOUGH_GREEN_RUNS else []
 
 
-def of_job(history: History, job: TimedOutJob) -> TimeLimit:
+def of_jobs(history: History, jobs: list[TimedOutJob]) -> list[TimeLimit]:
+    by_job = defaultdict(list)
+    for job in jobs:
+        by_job[job.workflow_id, job.name, job.cause].append(job)
+    return [_of_job(history, job, at_each_limit) for at_each_limit in by_job.values() for job in at_each_limit]
+
+
+def with_activity(history: History, limit: TimeLimit) -> TimeLimit:
+    """It has not ended while that is in doubt."""
+    state = limit.activity(history.as_of)
+    is_in_doubt = not limit.streak and state.doubt(history.by_workflow.get(limit.workflow_id, []))
+    return replace(limit, active=state.active or bool(is_in_doubt))
+
+
+def _of_job(history: History, job: TimedOutJob, at_each_limit: list[TimedOutJob]) -> TimeLimit:
+    # A job's steps can have several limits at once, so one of those does not follow another.
+    is_own_limit = job.cause is Cause.JOB_TIMEOUT
+    others = [other for other in at_each_limit if other is not job and is_own_limit]
     return TimeLimit(
         repo=history.repo.name,
         repo_url=history.repo.url,
@@ -91,8 +132,31 @@ def of_job(history: History, job: TimedOutJob) -> TimeLimit:
         step=None,
         limit_seconds=job.limit_seconds,
         timeouts=job.timeouts,
-        greens=job.greens,
+        greens=_comparable_greens(job, others) if is_own_limit else job.greens,
+        is_latest=all(other.timeouts[-1] < job.timeouts[-1] for other in others),
     )
+
+
+def _comparable_greens(job: TimedOutJob, at_other_limits: list[TimedOutJob]) -> list[Execution]:
+    """Leaves out the green runs that are known to have run under a limit that would skew them.
+
+    Under a lower limit only the quick runs passed. Under a higher one, runs passed that this one would have stopped.
+    """
+    if job.limit_seconds is None:
+        return job.greens
+    first_at, last_at = job.timeouts[0].ended_at, job.timeouts[-1].ended_at
+    too_long = [green.ended_at for green in job.greens if green.seconds > job.limit_seconds + _GRACE_SECONDS]
+    at_lower, at_any_other = [], []
+    for other in at_other_limits:
+        times = [timeout.ended_at for timeout in other.timeouts]
+        at_any_other += times
+        if other.limit_seconds and other.limit_seconds < job.limit_seconds:
+            at_lower += times
+    since = max((time for time in at_lower + too_long if time < first_at), default=0)
+    until = math.inf
+    if any(time > last_at for time in at_any_other):
+        until = min(time for time in at_any_other + too_long if time > last_at)
+    return [green for green in job.greens if since < green.ended_at < until]
 
 
 def timed_out_step(limit: TimeLimit, steps_of_latest_timeout: list[StepTime]) -> str | None:
@@ -118,8 +182,13 @@ def step_sample(executions: list[Execution]) -> list[Execution]:
     return executions[-_STEP_SAMPLE:]
 
 
-def with_hung_step(limit: TimeLimit, green_steps: list[StepTime], timed_out_steps: list[StepTime]) -> TimeLimit:
-    """Adds the step that most often accounts for over half of the time by which the job overran."""
+def with_hung_step(
+    limit: TimeLimit,
+    green_steps: list[StepTime],
+    timed_out_steps: list[StepTime],
+    seconds_in_ended_steps: dict[int, int],
+) -> TimeLimit:
+    """Adds what most often accounts for over half of the overrun: a step, or the runner once every step had ended."""
     green_seconds: dict[str, list[int]] = defaultdict(list)
     for timed in green_steps:
         if timed.conclusion == "success":
@@ -131,6 +200,13 @@ def with_hung_step(limit: TimeLimit, green_steps: list[StepTime], timed_out_step
         for timed in timed_out_steps
         if timed.step in medians and timed.seconds - medians[timed.step] > job_overrun[timed.job_id] / 2
     )
+    stalls = sum(
+        timeout.seconds - seconds_in_ended_steps[timeout.job_id] > job_overrun[timeout.job_id] / 2
+        for timeout in limit.timeouts
+        if timeout.job_id in seconds_in_ended_steps
+    )
+    if stalls > max(culprits.values(), default=0):
+        return replace(limit, runner_stalled=True)
     if not culprits:
         return limit
     [(step, _)] = culprits.most_common(1)

@@ -2,9 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
-from ci_history.analysis.activity import Activity, activity
 from ci_history.analysis.finding import Facts, Finding, FindingKey, Unjudged
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
@@ -13,18 +11,18 @@ from ci_history.causes.vocabulary import Cause
 from ci_history.times import MINUTE
 from ci_history.words import count
 
-_GRACE_SECONDS = 5 * MINUTE  # A job may outlast its limit by this much before GitHub forces it to stop.
-
 
 def find_diagnosed(
     inputs: RuleInput, diagnosis: Diagnosis, kind: Kind, facts_of: Callable[[TimeLimit], Facts]
 ) -> Iterator[Finding | Unjudged]:
     """Yields a finding for each job with that diagnosis, and a doubt for each that might have it."""
     for limit in inputs.time_limits:
+        if limit.streak or not limit.is_latest:
+            continue
         has_too_few_greens = limit.diagnosis is Diagnosis.TOO_FEW_GREEN_RUNS
         if limit.cause is not Cause.JOB_TIMEOUT or not (limit.diagnosis is diagnosis or has_too_few_greens):
             continue
-        state = _activity(limit, inputs.history.as_of)
+        state = limit.activity(inputs.history.as_of)
         attempts = inputs.history.by_workflow.get(limit.workflow_id, [])
         unfetched = any(attempt.is_green_with_unfetched_jobs for attempt in attempts)
         doubt = state.doubt(attempts)
@@ -42,19 +40,10 @@ def find_diagnosed(
             url=limit.url,
             sightings=len(limit.timeouts),
             last_seen_at=state.last_seen_at,
-            active=state.active,
+            active=limit.active,
         )
 
 
 def limit_minutes(seconds: float) -> int:
     """Rounds up to the next 5 minutes, and to at least 10."""
     return max(10, 5 * math.ceil(seconds / MINUTE / 5))
-
-
-def _activity(limit: TimeLimit, now: int) -> Activity:
-    state = activity([timeout.ended_at for timeout in limit.timeouts], [green.ended_at for green in limit.greens], now)
-    was_raised = any(
-        green.ended_at > state.last_seen_at and green.seconds > limit.stopped_after_seconds + _GRACE_SECONDS
-        for green in limit.greens
-    )
-    return replace(state, clean_runs_to_go=0) if was_raised else state

@@ -3,17 +3,21 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ci_history.analysis import time_limits
 from ci_history.analysis.activity import deciding_clean_runs
 from ci_history.analysis.history import History
 from ci_history.analysis.rule_input import RuleInput, TroubledRunner
 from ci_history.analysis.rules import no_cancel, runner_trouble, stuck_group
+from ci_history.analysis.streaks import latest_streak
 from ci_history.analysis.time_limits import Diagnosis, TimeLimit
 from ci_history.causes.vocabulary import Cause
-from ci_history.queries import attempts, job_times, runners
+from ci_history.queries import attempts, job_endings, job_times, runners
 from ci_history.queries.attempts import Attempt
 from ci_history.queries.coverage import Coverage
+from ci_history.queries.dropped_jobs import dropped_jobs
+from ci_history.queries.refusals import refusal_messages
 from ci_history.queries.selection import Selection
 from ci_history.queries.workflows import workflows_by_repo
 
@@ -30,33 +34,46 @@ def read_rule_inputs(db: sqlite3.Connection, selection: Selection, coverages: li
 
 
 def _rule_input(db: sqlite3.Connection, selection: Selection, history: History) -> RuleInput:
-    limits = [_with_steps(db, time_limits.of_job(history, job)) for job in job_times.timed_out_jobs(db, selection)]
+    limits = [
+        time_limits.with_activity(history, _with_steps(db, _with_streak(db, selection, limit)))
+        for limit in time_limits.of_jobs(history, job_times.timed_out_jobs(db, selection))
+    ]
     waiters = []
     if history.repo.finished_at is None:  # Nobody can free a run in a finished repository, and none queues behind it.
         waiters = attempts.still_waiting(db, selection, history.repo.id, history.as_of - stuck_group.WAITED_SECONDS)
+    runs_since_waiters = {
+        workflow_id: attempts.of_workflow(db, selection, workflow_id, since)
+        for workflow_id, since in stuck_group.workflows_to_read(waiters).items()
+    }
     return RuleInput(
         history=history,
         time_limits=sorted(limits, key=lambda limit: (-len(limit.timeouts), limit.workflow, limit.job)),
         troubled_runners=_troubled_runners(db, selection, history),
         waiters=waiters,
-        runs_since_waiters={
-            workflow_id: attempts.of_workflow(db, selection, workflow_id, since)
-            for workflow_id, since in stuck_group.workflows_to_read(history, waiters).items()
-        },
+        runs_since_waiters=runs_since_waiters,
+        dropped_jobs={workflow_id: dropped_jobs(db, runs.attempts) for workflow_id, runs in runs_since_waiters.items()},
+        refusals=refusal_messages(db, history.attempts),
         outdated_seconds=job_times.seconds_run_after(db, no_cancel.attempts_to_time(history)),
         possible_twins=_possible_twins(db, selection, history),
     )
 
 
 def _possible_twins(db: sqlite3.Connection, selection: Selection, history: History) -> dict[int, list[Attempt]]:
-    """A twin often has another event than the run that it cancelled, and may have another branch."""
-    if not selection.without("workflow").filters:
+    """A twin often has another event than the run that it cancelled, and may have another branch or workflow."""
+    if not selection.filters:
         return history.by_workflow
     commits = {attempt.head_sha for attempt in history.attempts if attempt.was_replaced and attempt.head_sha}
     by_workflow = defaultdict(list)
     for attempt in attempts.on_commits(db, history.repo.id, commits):
         by_workflow[attempt.workflow_id].append(attempt)
     return dict(by_workflow)
+
+
+def _with_streak(db: sqlite3.Connection, selection: Selection, limit: TimeLimit) -> TimeLimit:
+    if limit.cause is not Cause.JOB_TIMEOUT or not limit.is_latest:
+        return limit
+    endings = job_endings.newest_first(db, selection, limit.workflow_id, limit.job)
+    return replace(limit, streak=latest_streak(endings))
 
 
 def _with_steps(db: sqlite3.Connection, limit: TimeLimit) -> TimeLimit:
@@ -68,7 +85,8 @@ def _with_steps(db: sqlite3.Connection, limit: TimeLimit) -> TimeLimit:
     if limit.diagnosis is Diagnosis.HANGS:
         green_steps = job_times.steps_of(db, time_limits.step_sample(limit.greens))
         timed_out_steps = job_times.steps_of(db, time_limits.step_sample(limit.timeouts))
-        return time_limits.with_hung_step(limit, green_steps, timed_out_steps)
+        ended = job_times.seconds_in_ended_steps(db, time_limits.step_sample(limit.timeouts))
+        return time_limits.with_hung_step(limit, green_steps, timed_out_steps, ended)
     return limit
 
 

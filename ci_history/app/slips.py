@@ -9,6 +9,7 @@ from ci_history.analysis.kinds import Kind
 from ci_history.analysis.nearest import nearest
 from ci_history.errors import UsageError
 from ci_history.queries import repos, stored_names
+from ci_history.queries.pools import names_pool
 from ci_history.queries.selection import Selection
 from ci_history.queries.workflows import workflows_by_repo
 
@@ -66,13 +67,15 @@ def _in_mutes(db: sqlite3.Connection, mutes: Sequence[Mute]) -> Iterator[Slip]:
         if mute.subject is None:
             continue
         if mute.kind is Kind.RUNNER_TROUBLE:
-            what, names = "runner's labels", stored_names.runners(db)
+            what, names = "runner's labels", stored_names.runner_pools(db)
             spellings = names
+            matches = any(names_pool(mute.subject, pool) for pool in names)
         else:
             workflows = [workflow for by_id in workflows_by_repo(db).values() for workflow in by_id.values()]
             what, names = "workflow", sorted({workflow.name for workflow in workflows})
             spellings = [spelling for workflow in workflows for spelling in workflow.spellings]
-        if not _is_among(mute.subject, spellings):
+            matches = _is_among(mute.subject, spellings)
+        if not matches:
             hint = _hint(mute.subject, names, spellings)
             yield Slip(f"--ignore '{mute.kind}:{mute.subject}' matches no stored {what}, so it mutes nothing. {hint}")
 

@@ -35,9 +35,18 @@ class Attempt(NamedTuple):
     jobs_are_gone: bool  # GitHub has deleted its job list, so no sync will bring it.
 
     @property
+    def key(self) -> tuple[int, int]:
+        return self.run_id, self.number
+
+    @property
     def workflow_branch(self) -> WorkflowBranch:
         """Identifies one workflow on one branch or pull request."""
         return self.workflow_id, self.head_repo, self.branch
+
+    @property
+    def is_from_deleted_fork(self) -> bool:
+        """All deleted forks look alike, so two such runs on one branch name may be of two pull requests."""
+        return self.head_repo is None
 
     @property
     def is_for_pull_request(self) -> bool:
@@ -87,10 +96,10 @@ def on_commits(db: sqlite3.Connection, repo_id: int, commits: Collection[str]) -
 
 
 def still_waiting(db: sqlite3.Connection, selection: Selection, repo_id: int, started_before: int) -> list[Attempt]:
-    """Finds the attempts that have neither ended nor got going. The filters apply, but the period does not."""
+    """Finds the attempts that have not ended, whatever their status. The filters apply, but the period does not."""
     # The views have no index on status, and searching all history would slow every report.
     unfinished = "SELECT run_id FROM attempts WHERE repo_id = :repo_id AND checked_at NOT NULL"
-    where = f"run_id IN ({unfinished}) AND conclusion IS NULL AND status != 'in_progress' AND started_at < :began"
+    where = f"run_id IN ({unfinished}) AND conclusion IS NULL AND started_at < :began"
     params = {"repo_id": repo_id, "began": sql_time(max(0, started_before))}
     return _load(db, " AND ".join([where, *selection.filter_conditions]), selection.params | params)
 

@@ -32,7 +32,7 @@ class StepTime(NamedTuple):
 
 @dataclass(frozen=True)
 class TimedOutJob:
-    """A job that reached its own limit or a step's. The runner and the limit are those of its latest timeout."""
+    """A job's timeouts at one limit, its own or a step's. The runner is that of the latest."""
 
     workflow_id: int
     name: str
@@ -48,29 +48,41 @@ def timed_out_jobs(db: sqlite3.Connection, selection: Selection) -> list[TimedOu
         SELECT workflow_id, job, cause, runner, limit_seconds, {_EXECUTION}
         FROM job_outcomes WHERE {selection.where} AND cause NOT NULL AND {TIMED_OUT} ORDER BY ended_at
     """
-    timeouts: dict[tuple[int, str, str], list[Execution]] = defaultdict(list)
-    latest_runner, latest_limit = {}, {}
+    timeouts: dict[tuple[int, str, str, int | None], list[Execution]] = defaultdict(list)
+    latest_runner = {}
     for workflow_id, job, cause, runner, limit_seconds, *execution in db.execute(query, selection.params):
-        key = workflow_id, job, cause
+        key = workflow_id, job, cause, limit_seconds
         timeouts[key].append(Execution(*execution))
-        latest_runner[key], latest_limit[key] = runner, limit_seconds
+        latest_runner[key] = runner
     if not timeouts:
         return []
 
-    workflow_ids = [workflow_id for workflow_id, _, _ in timeouts]
-    greens = _green_executions(db, selection, workflow_ids, [job for _, job, _ in timeouts])
+    workflow_ids = [workflow_id for workflow_id, *_ in timeouts]
+    greens = _green_executions(db, selection, workflow_ids, [job for _, job, *_ in timeouts])
     return [
         TimedOutJob(
             workflow_id=workflow_id,
             name=job,
             cause=Cause(cause),
-            runner=latest_runner[workflow_id, job, cause],
-            limit_seconds=latest_limit[workflow_id, job, cause],
-            timeouts=executions,
+            runner=latest_runner[workflow_id, job, cause, limit_seconds],
+            limit_seconds=limit_seconds,
+            timeouts=sorted(executions),
             greens=sorted(greens[workflow_id, job]),
         )
-        for (workflow_id, job, cause), executions in timeouts.items()
+        for (workflow_id, job, cause, limit_seconds), executions in timeouts.items()
     ]
+
+
+def seconds_in_ended_steps(db: sqlite3.Connection, executions: Iterable[Execution]) -> dict[int, int]:
+    """For each of these jobs whose steps had all come to their own end, adds up the time that they took."""
+    query = """
+        SELECT job_id, total(run_seconds) FROM step_outcomes WHERE job_id IN (SELECT value FROM json_each(?))
+        GROUP BY job_id HAVING min(
+            conclusion IS 'skipped' OR (coalesce(conclusion, '') IN ('success', 'failure') AND run_seconds NOT NULL)
+        ) AND max(conclusion IS 'success')
+    """
+    job_ids = json.dumps([execution.job_id for execution in executions])
+    return {job_id: int(seconds) for job_id, seconds in db.execute(query, (job_ids,))}
 
 
 def steps_of(db: sqlite3.Connection, executions: Iterable[Execution]) -> list[StepTime]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries.attempts import Attempt
+from ci_history.queries.pools import pool_of
 from ci_history.queries.selection import Selection
 
 
@@ -24,27 +25,30 @@ class RunnerFailure:
 
 
 def failures_by_runner(db: sqlite3.Connection, selection: Selection) -> dict[str, list[RunnerFailure]]:
-    """Each list is in order of ending."""
+    """The keys are pools. Each list is in order of ending."""
     query = f"""
-        SELECT runner, strftime('%s', coalesce(ended_at, created_at)) + 0, run_id, attempt, workflow_id, cause, job, url
+        SELECT runner, strftime('%s', coalesce(ended_at, created_at)) + 0, run_id, attempt, workflow_id, cause, job,
+            url, job_id
         FROM job_outcomes WHERE {selection.where} AND cause NOT NULL
         AND cause IN ('runner_lost', 'no_runner') AND runner != '' ORDER BY 2
     """
     failures = defaultdict(list)
-    for runner, ended_at, run_id, attempt, workflow_id, cause, job, url in db.execute(query, selection.params):
-        failures[runner].append(RunnerFailure(ended_at, run_id, attempt, workflow_id, Cause(cause), job, url))
+    for runner, ended_at, run_id, attempt, workflow_id, cause, job, url, job_id in db.execute(query, selection.params):
+        pool = pool_of(runner, run_id, attempt, job_id)
+        failures[pool].append(RunnerFailure(ended_at, run_id, attempt, workflow_id, Cause(cause), job, url))
     return dict(failures)
 
 
-def clean_end_times(db: sqlite3.Connection, runner: str, attempts: Iterable[Attempt]) -> Iterator[int]:
-    """Yields the end of each of these attempts in which a job on that runner came to its own end.
+def clean_end_times(db: sqlite3.Connection, pool: str, attempts: Iterable[Attempt]) -> Iterator[int]:
+    """Yields the end of each of these attempts in which a job in that pool came to its own end.
 
     Each attempt costs a query, so the caller should take no more than it needs.
     """
     query = """
-        SELECT 1 FROM job_outcomes WHERE run_id = ? AND attempt = ? AND runner = ?
+        SELECT runner, job_id FROM job_outcomes WHERE run_id = ? AND attempt = ?
         AND conclusion IN ('success', 'failure') AND cause IS NULL
     """
     for attempt in attempts:
-        if db.execute(query, (attempt.run_id, attempt.number, runner)).fetchone():
+        jobs = db.execute(query, (attempt.run_id, attempt.number)).fetchall()
+        if any(pool_of(labels, attempt.run_id, attempt.number, job_id) == pool for labels, job_id in jobs):
             yield attempt.ended_at or 0

@@ -2,6 +2,7 @@
 
 import sqlite3
 
+from ci_history.queries.pools import pool_of
 from ci_history.queries.selection import BRANCH_LABEL, IN_REPOS, Selection
 
 _COLUMNS = {"workflow": "workflow", "branch": BRANCH_LABEL, "event": "event"}
@@ -18,5 +19,6 @@ def values_of(db: sqlite3.Connection, selection: Selection, filter_name: str) ->
     return [value for (value,) in db.execute(query, selection.params) if value]
 
 
-def runners(db: sqlite3.Connection) -> list[str]:
-    return [labels for (labels,) in db.execute("SELECT DISTINCT runner FROM jobs WHERE runner != ''")]
+def runner_pools(db: sqlite3.Connection) -> list[str]:
+    query = "SELECT runner, run_id, attempt, min(id) FROM jobs WHERE runner != '' GROUP BY runner"
+    return sorted({pool_of(*job) for job in db.execute(query)})

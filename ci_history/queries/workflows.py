@@ -17,6 +17,11 @@ class Workflow:
         return self.path.rpartition("/")[2]
 
     @property
+    def has_file(self) -> bool:
+        """GitHub runs some workflows itself, such as those of Dependabot and Pages."""
+        return not self.path.startswith("dynamic/")
+
+    @property
     def label(self) -> str:
         """The name is followed by the file's where two workflows share it."""
         return f"{self.name} ({self.file_name})" if self.name_is_shared else self.name

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ci_history.analysis.finding import Facts, Finding, Unjudged
+from ci_history.analysis.finding import Finding, Unjudged
 from ci_history.analysis.replacements import Replacement
+from ci_history.analysis.rules.always_times_out import AlwaysTimesOut
+from ci_history.analysis.rules.blocked import Blocked
 from ci_history.analysis.rules.hang import Hang
 from ci_history.analysis.rules.tight_limit import TightLimit
 from ci_history.analysis.time_limits import TimeLimit
@@ -131,7 +133,7 @@ def _finding(finding: Finding) -> Json:
         "active": finding.active,
         "repo": key.repo,
         **({"runner": key.runner} if key.runner else {"workflow": finding.workflow}),
-        **_fields_of_kind(finding.facts),
+        **_fields_of_kind(finding),
         "sightings": finding.sightings,
         "last_seen_at": iso(finding.last_seen_at),
         "summary": f"{wording.title}. {wording.figures}",
@@ -141,16 +143,23 @@ def _finding(finding: Finding) -> Json:
     }
 
 
-def _fields_of_kind(facts: Facts) -> Json:
-    if isinstance(facts, TightLimit):
-        return {"job": facts.limit.job, "suggested_limit_minutes": facts.suggested_limit_minutes}
-    if isinstance(facts, Hang):
-        step = facts.limit.hung_step
+def _fields_of_kind(finding: Finding) -> Json:
+    facts = finding.facts
+    if isinstance(facts, TightLimit | Hang):
+        suggested = facts.suggested_limit_minutes if finding.has_file else None
+        hung_step = facts.limit.hung_step
+        step = {"step": hung_step.name if hung_step else None} if isinstance(facts, Hang) else {}
+        return {"job": facts.limit.job, **step, "suggested_limit_minutes": suggested}
+    if isinstance(facts, AlwaysTimesOut):
         return {
             "job": facts.limit.job,
-            "step": step.name if step else None,
-            "suggested_limit_minutes": facts.suggested_limit_minutes,
+            "suggested_limit_minutes": None,  # No run has shown how long the job now needs.
+            "last_good_sha": facts.streak.last_good_sha,
+            "first_bad_sha": facts.streak.first_bad_sha,
+            "compare_url": facts.compare_url,
         }
+    if isinstance(facts, Blocked):
+        return {"workflows": list(facts.workflows), "message": facts.message}
     return {}
 
 
@@ -176,5 +185,6 @@ def _time_limit(limit: TimeLimit) -> Json:
         "median_seconds": limit.median_seconds,
         "p95_seconds": limit.p95_seconds,
         "verdict": limit.diagnosis,
+        "active": limit.active,
         "url": limit.url,
     }

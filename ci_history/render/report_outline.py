@@ -105,7 +105,7 @@ def time_limits(report: Report, *, show_all: bool) -> list[Block]:
     if not limits:
         return []
     shown = limits if show_all else limits[:TOP_LIMITS]
-    table = report_tables.limits_table(shown, report.advice.findings, name_repos=report.has_several_repos)
+    table = report_tables.limits_table(shown, name_repos=report.has_several_repos)
     more = [Line(f"--all shows {len(limits) - len(shown)} more.", "quiet")] if len(shown) < len(limits) else []
     return [Line("Time limits", "heading"), table, *more]
 

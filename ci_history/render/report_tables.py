@@ -2,7 +2,6 @@
 
 import math
 
-from ci_history.analysis.finding import Finding
 from ci_history.analysis.time_limits import Diagnosis, TimeLimit
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
 from ci_history.queries.by import By
@@ -79,11 +78,8 @@ def _group_row(label: str, groups: list[Group]) -> list[str]:
     return [*cells, f"{number(*OTHER_CAUSES):,}", f"{number(Cause.UNREAD):,}"]
 
 
-def limits_table(limits: list[TimeLimit], findings: list[Finding], *, name_repos: bool) -> Table:
-    ended = {(finding.key.repo, finding.workflow, finding.key.job) for finding in findings if not finding.active}
-
+def limits_table(limits: list[TimeLimit], *, name_repos: bool) -> Table:
     def row(limit: TimeLimit) -> list[str]:
-        has_ended = limit.cause is Cause.JOB_TIMEOUT and (limit.repo, limit.workflow, limit.job) in ended
         return [
             limit_label(limit, name_repos=name_repos),
             _duration_or_dash(limit.limit_seconds),
@@ -91,7 +87,7 @@ def limits_table(limits: list[TimeLimit], findings: list[Finding], *, name_repos
             f"{len(limit.greens):,}",
             _duration_or_dash(limit.median_seconds),
             _duration_or_dash(limit.p95_seconds),
-            "no longer" if has_ended else _DIAGNOSES[limit.diagnosis],
+            _DIAGNOSES[limit.diagnosis] if limit.active else "no longer",
         ]
 
     columns = ["Job", "Limit", "Timeouts", "Green", "Median", "p95", "Verdict"]

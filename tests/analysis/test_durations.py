@@ -61,6 +61,29 @@ def test_the_verdict_on_each_side_of_its_thresholds(site, median, p95, verdict):
     assert time_limit(site, passes([median] * 9 + [p95]))["verdict"] == verdict
 
 
-def test_a_limit_that_was_changed_is_given_as_of_the_latest_timeout(site):
-    row = time_limit(site, [run(timed_out(LAST_WEEK, minutes=10))])
-    assert (row["timeouts"], row["limit_seconds"]) == (2, 20 * MINUTE)
+def rows_by_limit(site, runs):
+    site.host(*runs)
+    site.sync()
+    fields = ("timeouts", "green_runs", "verdict", "active")
+    return {row["limit_seconds"] // MINUTE: [row[key] for key in fields] for row in site.report()["time_limits"]}
+
+
+def test_each_limit_has_its_own_row_and_the_quick_runs_under_a_lower_one_make_no_hang(site):
+    runs = [
+        *passes([540] * 10),
+        *(run(timed_out(NOW - days * DAY, 10)) for days in (3, 4)),
+        run(timed_out(YESTERDAY, 30)),
+    ]
+    assert rows_by_limit(site, runs) == {10: [2, 10, "outgrown", False], 30: [1, 0, "too_few_green_runs", True]}
+    assert site.report()["findings"] == []
+    assert site.run("report").out.count("no longer") == 1
+
+
+def test_slow_runs_from_before_a_limit_was_lowered_do_not_make_it_tight(site):
+    runs = [*passes([3000] * 5 + [200] * 10), run(timed_out(YESTERDAY, 20))]
+    assert rows_by_limit(site, runs) == {20: [1, 10, "hangs", True]}
+
+
+def test_a_job_that_passes_once_it_is_given_longer_did_not_hang(site):
+    runs = [*passes([480] * 30), run(timed_out(YESTERDAY, 20)), run(passed(NOW - HOUR, 22 * MINUTE))]
+    assert rows_by_limit(site, runs) == {20: [1, 31, "unclear", False]}

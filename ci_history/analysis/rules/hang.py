@@ -26,8 +26,11 @@ class Hang:
         limit, step = self.limit, self.limit.hung_step
         median, p95 = duration(limit.median_seconds or 0), duration(limit.p95_seconds or 0)
         usual_step = f", and that step {duration(step.usual_seconds)}" if step else ""
+        where = f' in "{step.name}"' if step else ""
+        if limit.runner_stalled:
+            where = " after its last step: the runner stalls"
         return Wording(
-            title=f"{limit.workflow} / {limit.job} hangs" + (f' in "{step.name}"' if step else ""),
+            title=f"{limit.workflow} / {limit.job} hangs{where}",
             figures=f"{count(len(limit.timeouts), 'timeout')} at {duration(limit.stopped_after_seconds)}."
             f" When it passes, the job takes {median} (p95 {p95}){usual_step}.",
             fix=self._fix(),
@@ -41,6 +44,8 @@ class Hang:
         job_limit = "A higher job limit will not help."
         if self.suggested_limit_minutes:
             job_limit = "Lower the job's limit too, so that a hang costs less."
+        if self.limit.runner_stalled:
+            return f"Every step had ended, so look at the runner, and at processes that the job leaves running. {job_limit}"
         return f"{give} its own limit, and a retry if it is safe to repeat. {job_limit}"
 
     def _yaml(self) -> str | None:

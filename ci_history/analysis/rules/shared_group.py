@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from ci_history.analysis.activity import activity_among
 from ci_history.analysis.finding import LOCK_CAVEAT, Finding, FindingKey, Wording
-from ci_history.analysis.history import History
+from ci_history.analysis.history import started_between
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.replacements import outsider
 from ci_history.analysis.rule_input import RuleInput
+from ci_history.causes.successors import SECONDS_AFTER, SECONDS_BEFORE
 from ci_history.queries.attempts import Attempt
 from ci_history.words import count
 
@@ -22,11 +23,8 @@ concurrency:
 
 @dataclass(frozen=True)
 class Culprit:
-    workflow: str | None  # None stands for the victim's own workflow, run for another pull request.
-
-    @property
-    def name(self) -> str:
-        return "other pull requests" if self.workflow is None else f"the workflow {self.workflow}"
+    name: str
+    is_another_workflow: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,8 +52,8 @@ class SharedGroup:
 def find(inputs: RuleInput) -> Iterator[Finding]:
     history = inputs.history
     replaced = [attempt for attempt in history.attempts if attempt.was_replaced]
-    culprits = {victim: culprit for victim in replaced if (culprit := _culprit(history, victim))}
-    between_workflows = {victim for victim, culprit in culprits.items() if culprit.workflow is not None}
+    culprits = {victim: culprit for victim in replaced if (culprit := _culprit(inputs, victim))}
+    between_workflows = {victim for victim, culprit in culprits.items() if culprit.is_another_workflow}
     for workflow_id, attempts in history.by_workflow.items():
         victims = [attempt for attempt in attempts if attempt.was_replaced and attempt in culprits]
         evidence = set(victims)
@@ -82,13 +80,39 @@ def find(inputs: RuleInput) -> Iterator[Finding]:
         )
 
 
-def _culprit(history: History, victim: Attempt) -> Culprit | None:
+def _culprit(inputs: RuleInput, victim: Attempt) -> Culprit | None:
+    history = inputs.history
+    if _lost_its_place_to_one_of_several(inputs, victim):
+        return Culprit("other workflows", is_another_workflow=True)
     successor = outsider(history, victim)
     if successor is None:
         return None
     if successor.workflow_id != victim.workflow_id:
-        return Culprit(history.workflow(successor.workflow_id))
-    both_pull_requests = victim.is_for_pull_request and successor.is_for_pull_request
-    if both_pull_requests and successor.workflow_branch != victim.workflow_branch:
-        return Culprit(workflow=None)
+        return Culprit(f"the workflow {history.workflow(successor.workflow_id)}", is_another_workflow=True)
+    if successor.workflow_branch == victim.workflow_branch:
+        return None
+    if victim.is_for_pull_request and successor.is_for_pull_request:
+        return Culprit("other pull requests")
+    if victim.is_for_pull_request and history.is_on_default_branch(successor):
+        return Culprit(f"runs on {successor.branch}")
+    if successor.is_for_pull_request and history.is_on_default_branch(victim):
+        # An open pull request has a ref of its own, so it cannot join a group that is keyed on the branch's.
+        is_keyed_on_ref = f"refs/heads/{victim.branch}" in (victim.concurrency_group or "")
+        return None if is_keyed_on_ref and successor.event == "pull_request" else Culprit("pull requests")
     return None
+
+
+def _lost_its_place_to_one_of_several(inputs: RuleInput, victim: Attempt) -> bool:
+    """It was replaced while pending, and every run that can have done so is another workflow's, on its commit."""
+    if victim.replaced_by or victim.concurrency_group or victim.run_seconds or victim.ended_at is None:
+        return False
+    first, last = victim.ended_at - SECONDS_BEFORE, victim.ended_at + SECONDS_AFTER
+    own = started_between(inputs.history.by_workflow[victim.workflow_id], first, last)
+    if any(other.run_id != victim.run_id for other in own):
+        return False
+    return any(
+        other.head_sha == victim.head_sha
+        for workflow_id, attempts in inputs.possible_twins.items()
+        if workflow_id != victim.workflow_id
+        for other in started_between(attempts, max(first, victim.started_at), last)
+    )

@@ -9,6 +9,7 @@ from ci_history.analysis.activity import activity_among
 from ci_history.analysis.finding import LOCK_CAVEAT, Finding, FindingKey, Wording
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
+from ci_history.analysis.rules.stuck_group import jams
 from ci_history.queries.attempts import Attempt
 from ci_history.times import HOUR
 from ci_history.words import roughly
@@ -56,7 +57,13 @@ class StarvedBranch:
 
 def find(inputs: RuleInput) -> Iterator[Finding]:
     history = inputs.history
+    waiters = [jam.waiter for jam in jams(inputs)]
+    stuck = {
+        waiter.workflow_id for waiter in waiters if waiter.event == "push" and history.is_on_default_branch(waiter)
+    }
     for workflow_id, attempts in history.by_workflow.items():
+        if workflow_id in stuck:  # That has a finding of its own, and another fix.
+            continue
         on_branch = [
             attempt for attempt in attempts if attempt.event == "push" and history.is_on_default_branch(attempt)
         ]

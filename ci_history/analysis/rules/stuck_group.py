@@ -1,14 +1,14 @@
-"""A run has held its group for over a day while it waits, and the runs behind it are being dropped."""
+"""A run, or one job of it, has held its group for over a day while it waits, and those behind it are dropped."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ci_history.analysis.finding import Finding, FindingKey, Unjudged, Wording
-from ci_history.analysis.history import History
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries.attempts import Attempt
+from ci_history.queries.dropped_jobs import DroppedJob
 from ci_history.times import DAY
 from ci_history.words import count, roughly
 
@@ -30,59 +30,91 @@ class StuckGroup:
     waiter: Attempt
     waited_seconds: int
     replaced_runs: int
+    job: str | None  # This is None where the whole run holds the group.
 
     def wording(self) -> Wording:
+        later_runs = count(self.replaced_runs, "later run")
+        behind = f"{later_runs} were replaced behind it, and none has started a job."
+        if self.job:
+            behind = f'{later_runs} lost the job "{self.job}" behind it, and none has started that job.'
         return Wording(
             title=f"{self.workflow} is stuck behind a run that has waited {roughly(self.waited_seconds)}",
-            figures=f"Run {self.waiter.run_id} is {self.waiter.status}. {count(self.replaced_runs, 'later run')} were"
-            " replaced behind it, and none has started a job.",
+            figures=f"Run {self.waiter.run_id} is {self.waiter.status.replace('_', ' ')}. {behind}",
             fix="Approve or cancel that run. If it waits for approval, take the lock only after that:",
             yaml=_YAML,
+            fix_without_file="Approve or cancel that run.",
         )
 
 
-def workflows_to_read(history: History, waiters: list[Attempt]) -> dict[int, int]:
+@dataclass(frozen=True)
+class Jam:
+    waiter: Attempt
+    job: str | None
+    replaced_runs: int
+    is_in_doubt: bool  # A later run that is not fetched or read may have got past.
+
+
+def workflows_to_read(waiters: list[Attempt]) -> dict[int, int]:
     """Names the workflows whose runs `find` needs beyond the period, each with the time to read from."""
-    since_by_workflow: dict[int, int] = {}
-    for waiter in waiters:
-        if waiter.workflow_id not in since_by_workflow and not _was_overtaken_in_period(history, waiter):
-            since_by_workflow[waiter.workflow_id] = waiter.started_at
-    return since_by_workflow
+    return {waiter.workflow_id: waiter.started_at for waiter in reversed(waiters)}
 
 
 def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
     history = inputs.history
+    for jam in jams(inputs):
+        waiter = jam.waiter
+        workflow = history.workflow(waiter.workflow_id)
+        starves_branch = waiter.event == "push" and history.is_on_default_branch(waiter)
+        stands_in_for = (Kind.STARVED_BRANCH,) if starves_branch else ()
+        if jam.is_in_doubt:
+            reason = f"A run of {workflow} has waited over a day, and those behind it are unread."
+            yield Unjudged((Kind.STUCK_GROUP, *stands_in_for), history.repo.name, workflow, reason, awaits_sync=True)
+            continue
+        yield Finding(
+            key=FindingKey(Kind.STUCK_GROUP, history.repo.name, waiter.workflow_id),
+            workflow=workflow,
+            facts=StuckGroup(workflow, waiter, history.as_of - waiter.started_at, jam.replaced_runs, jam.job),
+            url=history.url(waiter),
+            sightings=jam.replaced_runs,
+            last_seen_at=history.as_of,
+            active=True,
+            stands_in_for=stands_in_for,
+        )
+
+
+def jams(inputs: RuleInput) -> Iterator[Jam]:
+    """For each workflow and event, finds the oldest waiter that holds others up."""
     judged = set()
     for waiter in inputs.waiters:
         queue = waiter.workflow_id, waiter.event
-        if queue in judged or _was_overtaken_in_period(history, waiter):
+        if queue in judged:
             continue
         later = inputs.runs_since_waiters[waiter.workflow_id].created_since(waiter.started_at)
         behind = [attempt for attempt in later if _is_behind(attempt, waiter)]
-        if not behind or any(map(_started_a_job, behind)):
-            continue
-        judged.add(queue)
-        workflow = history.workflow(waiter.workflow_id)
-        replaced_runs = sum(attempt.was_replaced for attempt in behind)
-        if any(attempt.cause == Cause.UNREAD for attempt in behind):
-            reason = f"A run of {workflow} has waited over a day, and those behind it are unread."
-            yield Unjudged((Kind.STUCK_GROUP,), history.repo.name, workflow, reason, awaits_sync=True)
-        elif replaced_runs >= FEWEST_REPLACED:
-            yield Finding(
-                key=FindingKey(Kind.STUCK_GROUP, history.repo.name, waiter.workflow_id),
-                workflow=workflow,
-                facts=StuckGroup(workflow, waiter, history.as_of - waiter.started_at, replaced_runs),
-                url=history.url(waiter),
-                sightings=replaced_runs,
-                last_seen_at=history.as_of,
-                active=True,
-            )
+        if jam := _run_jam(waiter, behind) or _job_jam(waiter, behind, inputs.dropped_jobs[waiter.workflow_id]):
+            judged.add(queue)
+            yield jam
 
 
-def _was_overtaken_in_period(history: History, waiter: Attempt) -> bool:
-    """A later run that started a job shows that the waiter holds nothing up."""
-    attempts = history.by_workflow.get(waiter.workflow_id, [])
-    return any(_is_behind(attempt, waiter) and _started_a_job(attempt) for attempt in attempts)
+def _run_jam(waiter: Attempt, behind: list[Attempt]) -> Jam | None:
+    if any(map(_started_a_job, behind)):
+        return None
+    replaced_runs = sum(attempt.was_replaced for attempt in behind)
+    is_in_doubt = any(attempt.cause == Cause.UNREAD for attempt in behind)
+    return Jam(waiter, None, replaced_runs, is_in_doubt) if is_in_doubt or replaced_runs >= FEWEST_REPLACED else None
+
+
+def _job_jam(waiter: Attempt, behind: list[Attempt], jobs: dict[str, DroppedJob]) -> Jam | None:
+    """The jobs of an unfinished run are not fetched, so the one that waits is told from those dropped behind it."""
+    if not jobs or any(attempt.conclusion == "success" and attempt.jobs_are_gone for attempt in behind):
+        return None
+    keys = {attempt.key for attempt in behind}
+    for name, job in sorted(jobs.items()):
+        replaced_runs = len(job.dropped_in & keys)
+        if replaced_runs >= FEWEST_REPLACED and job.started_in.isdisjoint(keys):
+            is_in_doubt = any(other.is_green_with_unfetched_jobs or other.cause == Cause.UNREAD for other in behind)
+            return Jam(waiter, name, replaced_runs, is_in_doubt)
+    return None
 
 
 def _is_behind(attempt: Attempt, waiter: Attempt) -> bool:

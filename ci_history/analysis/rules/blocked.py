@@ -1,0 +1,86 @@
+"""GitHub keeps refusing to start a workflow's jobs."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ci_history.analysis.activity import DORMANT_SECONDS
+from ci_history.analysis.finding import Finding, FindingKey, Wording
+from ci_history.analysis.kinds import Kind
+from ci_history.analysis.rule_input import RuleInput
+from ci_history.causes.vocabulary import Cause
+from ci_history.queries.attempts import Attempt
+from ci_history.words import count
+
+FEWEST_IN_A_ROW = 3
+_MOST_NAMED = 3
+_ABOUT_THE_ACCOUNT = "The job was not started because"
+
+
+@dataclass(frozen=True)
+class Blocked:
+    workflows: tuple[str, ...]
+    attempts: int
+    message: str | None
+
+    def wording(self) -> Wording:
+        names = ", ".join(self.workflows[:_MOST_NAMED])
+        if others := self.workflows[_MOST_NAMED:]:
+            names += f" and {count(len(others), 'other workflow')}"
+        said = f'GitHub says: "{self.message}"' if self.message else "The API gives no reason."
+        fix = "Put right what the message names" if self.message else "Read the reason on the run's page, put it right"
+        return Wording(
+            title=f"GitHub refuses to start jobs of {names}",
+            figures=f"The last {count(self.attempts, 'attempt')} were blocked. {said}",
+            fix=f"{fix}, and then re-run.",
+        )
+
+
+def find(inputs: RuleInput) -> Iterator[Finding]:
+    history = inputs.history
+    streaks_by_message: dict[str | None, list[list[Attempt]]] = defaultdict(list)
+    for attempts in history.by_workflow.values():
+        if streak := _blocked_in_a_row(attempts):
+            streaks_by_message[inputs.refusals.get(streak[0])].append(streak)
+    for message, streaks in streaks_by_message.items():
+        if max(map(len, streaks)) < FEWEST_IN_A_ROW:
+            continue
+        latest = max((streak[0] for streak in streaks), key=lambda attempt: attempt.started_at)
+        last_seen_at = latest.ended_at or latest.started_at
+        workflows = tuple(sorted(history.workflow(streak[0].workflow_id) for streak in streaks))
+        sightings = sum(map(len, streaks))
+        yield Finding(
+            key=FindingKey(Kind.BLOCKED, history.repo.name, message=message),
+            workflow=workflows[0] if len(workflows) == 1 else None,
+            facts=Blocked(workflows, sightings, message),
+            url=history.url(latest),
+            sightings=sightings,
+            last_seen_at=last_seen_at,
+            active=history.as_of - last_seen_at <= DORMANT_SECONDS and not _was_lifted(inputs, message, last_seen_at),
+            workflows=workflows,
+        )
+
+
+def _blocked_in_a_row(attempts: list[Attempt]) -> list[Attempt]:
+    """Gives the newest first. An attempt that was cancelled before any job ran tells nothing either way."""
+    streak = []
+    for attempt in reversed(attempts):
+        tells_nothing = attempt.run_seconds == 0 and (
+            attempt.conclusion == "cancelled" or attempt.cause == Cause.UNREAD
+        )
+        if attempt.cause == Cause.BLOCKED:
+            streak.append(attempt)
+        elif (attempt.has_known_outcome or attempt.cause == Cause.UNREAD) and not tells_nothing:
+            break
+    return streak
+
+
+def _was_lifted(inputs: RuleInput, message: str | None, last_seen_at: int) -> bool:
+    """A block on the account is over once any workflow that it stopped passes, though a rare one has not run again."""
+    if not (message or "").startswith(_ABOUT_THE_ACCOUNT):
+        return False
+    stopped = {attempt.workflow_id for attempt, said in inputs.refusals.items() if said == message}
+    return any(
+        attempt.workflow_id in stopped and attempt.conclusion == "success" and attempt.started_at > last_seen_at
+        for attempt in inputs.history.attempts
+    )

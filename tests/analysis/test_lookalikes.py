@@ -1,0 +1,121 @@
+"""Situations that look like another, whose advice would be wrong for them."""
+
+import pytest
+
+from ci_history.demo import payloads
+from ci_history.demo.model import Attempt, Job, Run
+from ci_history.queries.pools import pool_of
+from ci_history.times import DAY, HOUR
+from tests.analysis.test_rules import ON_MAIN, SICK, START, active, cancel, lost_runner, overlapping, times
+from tests.builders import failed, greens, passed, replaced, run, timed_out
+from tests.site import NOW
+
+BILLING = "The job was not started because your account is locked due to a billing issue."
+
+
+def findings(site, runs, *sync_options):
+    site.host(*runs)
+    site.sync(*sync_options)
+    return site.report()["findings"]
+
+
+def timeouts(how_many):
+    return [run(timed_out(START + n * HOUR)) for n in range(how_many)]
+
+
+def refused(how_many, **options):
+    jobs = [Job("build", START + n * HOUR, 0, "failure", (BILLING,), gets_runner=False) for n in range(how_many)]
+    return [run(job, **options) for job in jobs]
+
+
+def test_a_job_that_always_times_out_gets_the_commits_to_compare(site):
+    good, bad = greens(10, NOW - 40 * DAY, HOUR), timeouts(5)
+    [finding] = findings(site, [*good, run(failed(START - HOUR)), *bad, run(replaced(NOW - DAY))])
+    assert (finding["last_good_sha"], finding["first_bad_sha"]) == (good[-1].sha, bad[0].sha)
+    assert finding["compare_url"].endswith(f"/compare/{good[-1].sha}...{bad[0].sha}")
+    for kind in ("hang", "tight_limit"):
+        site.run("check", "--fail-on", kind, code=4)
+    site.run("check", "--fail-on", "hang", "--ignore", "hang:CI", code=0)
+
+
+@pytest.mark.parametrize(("in_a_row", "kind", "verdict"), [(4, "hang", "hangs"), (5, "always_times_out", "unclear")])
+def test_five_timeouts_in_a_row_are_not_called_a_hang(site, in_a_row, kind, verdict):
+    assert active(site, greens(10, START - DAY, HOUR) + timeouts(in_a_row)) == [(kind, "CI")]
+    assert site.report()["time_limits"][0]["verdict"] == verdict
+
+
+def test_a_green_run_whose_jobs_are_not_fetched_makes_no_streak(site):
+    assert findings(site, [*timeouts(6), run(passed(START + 3 * HOUR + 9))], "--depth", "causes") == []
+    site.run("check", "--fail-on", "always_times_out", code=3)
+
+
+def test_a_hang_after_the_last_step_names_the_runner(site):
+    steps = (("Test", 20),)
+    runs = [run(passed(START + n * HOUR, 30, steps=steps)) for n in range(10)]
+    [finding] = findings(site, [*runs, run(timed_out(NOW - DAY, steps=steps))])
+    assert finding["step"] is None
+    assert "look at the runner" in finding["fix"]
+
+
+def test_one_message_is_one_finding(site):
+    [finding] = findings(site, refused(3) + refused(3, workflow="Docs"))
+    assert (finding["kind"], finding["workflows"], finding["message"]) == ("blocked", ["CI", "Docs"], BILLING)
+    assert site.report("--ignore", "blocked:CI")["findings"] == [finding]
+    assert site.report("--ignore", "blocked:CI", "--ignore", "blocked:Docs")["findings"] == []
+
+
+@pytest.mark.parametrize(("docs_runs", "found"), [(2, []), (3, [False])])
+def test_a_block_on_the_account_ends_when_any_workflow_that_it_stopped_passes(site, docs_runs, found):
+    runs = [*refused(3), *refused(docs_runs, workflow="Docs"), run(passed(NOW - DAY))]
+    assert [finding["active"] for finding in findings(site, runs)] == found
+
+
+@pytest.mark.parametrize("got_past", [False, True])
+def test_a_stranded_job_is_a_stuck_group_until_a_later_run_starts_it(site, got_past):
+    runs = [Run("CI", [Attempt(START, NOW + DAY, "success")], **ON_MAIN)]
+    for at in range(START + HOUR, START + 12 * HOUR, HOUR):
+        runs.append(run(passed(at), replaced(at + 310, 3600, "pages", gets_runner=False), **ON_MAIN))
+    if got_past:
+        runs.append(run(passed(NOW - DAY, name="pages"), **ON_MAIN))
+    kinds = [kind for kind, _ in active(site, runs)]
+    assert "stuck_group" not in kinds if got_past else kinds == ["stuck_group"]
+
+
+@pytest.mark.parametrize(("victim", "successor"), [({}, ON_MAIN), (ON_MAIN, {})])
+def test_a_pull_request_and_the_default_branch_share_a_group(site, victim, successor):
+    assert active(site, times(2, lambda at, n: cancel(at, victim, successor))) == [("shared_group", "CI")]
+
+
+@pytest.mark.parametrize("scenario", SICK)
+def test_a_workflow_without_a_file_gets_no_yaml(site, monkeypatch, scenario):
+    real = payloads.workflow
+    monkeypatch.setattr(payloads, "workflow", lambda name: real(name) | {"path": f"dynamic/{name}"})
+    [finding] = findings(site, SICK[scenario]())
+    assert finding["yaml"] is None
+    assert "no file to edit" in finding["fix"]
+
+
+def test_two_deleted_forks_are_not_taken_for_one_pull_request(site, monkeypatch):
+    real = payloads.run
+    monkeypatch.setattr(payloads, "run", lambda *args: real(*args) | {"head_repository": None})
+    assert findings(site, times(2, overlapping) + cancel(NOW - DAY, {"branch": "main"}, {"branch": "main"})) == []
+    assert site.report()["replacements"]["unclear"] == 1
+
+
+@pytest.mark.parametrize(
+    ("labels", "pool"),
+    [("build-5001-2", "build-*-*"), ("job=7001,attempt=2", "job=*,attempt=*"), ("5001-2cpu,x-9999", "*-2cpu,x-9999")],
+)
+def test_only_a_jobs_own_ids_are_taken_out_of_its_labels(labels, pool):
+    assert pool_of(labels, run_id=5001, attempt=2, job_id=7001) == pool
+
+
+@pytest.mark.parametrize("clean_runs", [9, 10])
+def test_labels_that_hold_the_run_are_one_pool(site, clean_runs):
+    runs = [lost_runner(START + n * DAY) for n in range(3)] + greens(clean_runs, NOW - DAY, HOUR)
+    for one in runs:
+        one.attempts[0].jobs[0].runner = f"spot-{one.id}"
+    [finding] = findings(site, runs)
+    assert (finding["runner"], finding["active"]) == ("spot-*", clean_runs < 10)
+    for labels in ("spot-*", f"spot-{runs[-1].id}"):
+        site.run("check", "--fail-on", "runner_trouble", "--ignore", f"runner_trouble:{labels}", code=0)
