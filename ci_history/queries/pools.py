@@ -11,8 +11,7 @@ def pool_of(labels: str, run_id: int, attempt: int, job_id: int) -> str:
         if len(own_id) >= _SHORTEST_ID and own_id in labels:
             labels = re.sub(rf"(?<!\d){own_id}(?:{attempt})?(?!\d)", "*", labels)
     # The attempt is a small number, so it is known only after an id or after its own name.
-    labels = re.sub(rf"(\*[-_./]a?|attempt[-_=:]?){attempt}(?![a-z\d])", r"\1*", labels, flags=re.IGNORECASE)
-    return labels
+    return re.sub(rf"(\*[-_./]a?|attempt[-_=:]?){attempt}(?![a-z\d])", r"\1*", labels, flags=re.IGNORECASE)
 
 
 def names_pool(typed: str, pool: str) -> bool:

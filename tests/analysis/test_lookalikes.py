@@ -1,5 +1,8 @@
 """Situations that look like another, whose advice would be wrong for them."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from ci_history.demo import payloads
@@ -7,7 +10,7 @@ from ci_history.demo.model import Attempt, Job, Run
 from ci_history.queries.pools import pool_of
 from ci_history.times import DAY, HOUR
 from tests.analysis.test_rules import ON_MAIN, SICK, START, active, cancel, lost_runner, overlapping, times
-from tests.builders import failed, greens, passed, replaced, run, timed_out
+from tests.builders import dropped, failed, greens, passed, replaced, run, timed_out
 from tests.site import NOW
 
 BILLING = "The job was not started because your account is locked due to a billing issue."
@@ -119,3 +122,17 @@ def test_labels_that_hold_the_run_are_one_pool(site, clean_runs):
     assert (finding["runner"], finding["active"]) == ("spot-*", clean_runs < 10)
     for labels in ("spot-*", f"spot-{runs[-1].id}"):
         site.run("check", "--fail-on", "runner_trouble", "--ignore", f"runner_trouble:{labels}", code=0)
+
+
+@pytest.mark.parametrize(("rivals_commit", "found"), [("a", ["shared_group"]), ("b", [])])
+def test_a_pending_run_replaced_by_one_of_two_workflows_on_its_commit(site, rivals_commit, found):
+    def push(at, n):
+        rivals = [run(passed(at + 2), workflow=name, sha=f"{rivals_commit}{n}", **ON_MAIN) for name in ("A", "B")]
+        return [dropped(at, at + 3, sha=f"a{n}", **ON_MAIN), *rivals]
+
+    site.host(*times(2, push))
+    site.sync()
+    # Both cases get the same cause, so that only the rule can tell them apart.
+    with closing(sqlite3.connect(site.db)) as db, db:
+        db.execute("UPDATE attempts SET cause = 'concurrency', basis = 'inferred' WHERE conclusion = 'cancelled'")
+    assert [finding["kind"] for finding in site.report()["findings"]] == found

@@ -45,7 +45,7 @@ class Hang:
         if self.suggested_limit_minutes:
             job_limit = "Lower the job's limit too, so that a hang costs less."
         if self.limit.runner_stalled:
-            return f"Every step had ended, so look at the runner, and at processes that the job leaves running. {job_limit}"
+            return f"Every step had ended, so look at the runner, and at what the job leaves running. {job_limit}"
         return f"{give} its own limit, and a retry if it is safe to repeat. {job_limit}"
 
     def _yaml(self) -> str | None:
