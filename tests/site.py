@@ -62,6 +62,7 @@ class Site:
         self.github = SimulatedGitHub([], SimpleNamespace(now=lambda: time.now), quota=1_000_000)
         self.fault = lambda request: None
         self.requests = []
+        self.uses_graphql = False  # Most tests count REST's requests.
 
     def host(self, *runs, name=REPO):
         repo = Repository(name, list(runs))
@@ -97,6 +98,8 @@ class Site:
 
     def run(self, *arguments, code=0):
         self.github.reindex()
+        if not self.uses_graphql and arguments[:1] in (("sync",), ("report",), ("explain",)):
+            arguments = (arguments[0], "--no-graphql", *arguments[1:])
         charged, first = self.github.charged, len(self.requests)
         exit_code = run([str(argument) for argument in arguments])
         out, err = self._capsys.readouterr()

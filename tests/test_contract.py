@@ -15,11 +15,11 @@ from tests.site import NOW
 
 FILTERS = "--repo --since --until --workflow --branch --event --ignore --db --api-url"
 FLAGS = {
-    "report": f"{FILTERS} --by --format --all --sync --verbose",
+    "report": f"{FILTERS} --by --format --all --sync --verbose --no-graphql",
     "check": f"{FILTERS} --max-timeout-rate --max-concurrency-rate --fail-on --max-age",
     "sync": "--repo --org --since --depth --max-requests --reserve --wait --every --verbose --db --api-url"
-    " --token-file",
-    "explain": "--repo --format --verbose --db --api-url",
+    " --token-file --no-graphql",
+    "explain": "--no-graphql --repo --format --verbose --db --api-url",
     "status": "--db",
     "forget": "--repo --org --delete --db --api-url",
     "sql": "--format --db",

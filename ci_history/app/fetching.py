@@ -15,6 +15,7 @@ from ci_history.errors import CihistError
 from ci_history.github.budget import Limits, RequestBudget
 from ci_history.github.client import Client
 from ci_history.github.credentials import Token
+from ci_history.github.graphql import GraphQL
 from ci_history.github.server import Server
 from ci_history.github.token_lookup import find_credentials
 from ci_history.store import repositories, servers
@@ -32,6 +33,7 @@ _STAGES = {
     Stage.NEW_RUNS: "new runs",
     Stage.CAUSES: "runs and causes",
     Stage.STOPPED_JOBS: "the other stopped jobs",
+    Stage.PREVIEWED_JOBS: "the runners and steps of stopped jobs",
     Stage.GREEN_JOBS: "the jobs of green runs",
     Stage.GREEN_ANNOTATIONS: "the annotations of green jobs",
 }
@@ -49,7 +51,7 @@ def run_sync(settings: Settings, request: SyncRequest, limits: Limits, clock: Cl
         def show_stage(repo: str, stage: Stage, requests: int) -> None:
             show(f"{repo}: {_STAGES[stage]}; {requests:,} requests")
 
-        outcome = sync(db, client, request, show_stage)
+        outcome = sync(db, client, _graphql(settings, db, client), request, show_stage)
     for problem in outcome.problems:
         feedback.complain(problem)
     if outcome.pause:
@@ -63,7 +65,7 @@ def fetch_run(
     """With `refresh`, the run itself is asked for, and not only its evidence."""
     try:
         with _connected(settings, Limits(max_requests), clock) as (db, client):
-            session = one_run.open_repository(db, client, repo)
+            session = one_run.open_repository(db, client, _graphql(settings, db, client), repo)
             if refresh:
                 ref = RunRef(one_run.fetch_run(session, ref.id, is_job=ref.is_job), repo)
             one_run.fetch_evidence(session, ref.id)
@@ -85,7 +87,11 @@ def sync_simulation(settings: Settings, repo: str, since: Moment, transport: htt
         with transaction(db):
             for earlier in repositories.everything(db):
                 repositories.delete_history(db, earlier.id)
-        return sync(db, client, SyncRequest((repo,), since=since, follow=False)).requests
+        return sync(db, client, None, SyncRequest((repo,), since=since, follow=False)).requests
+
+
+def _graphql(settings: Settings, db: sqlite3.Connection, client: Client) -> GraphQL | None:
+    return GraphQL(client, servers.graphql_state(db, client.server)) if settings.use_graphql else None
 
 
 @contextmanager

@@ -14,4 +14,5 @@ class Settings:
     server: Server = field(default_factory=Server)
     server_is_named: bool = False
     flags: str = ""  # A suggested command needs these options in order to reach the same database and server.
+    use_graphql: bool = True
     token_file: str | None = field(default=None, repr=False)  # People paste the token itself here by mistake.

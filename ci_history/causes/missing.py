@@ -14,8 +14,13 @@ class MissingEvidence(StrEnum):
     STOPPED_JOBS = "stopped_jobs"
     TELLING_ANNOTATIONS = "telling_annotations"  # These could change the attempt's cause.
     OTHER_ANNOTATIONS = "other_annotations"
+    PREVIEWED_JOBS = "previewed_jobs"  # GraphQL has told its cause, but only its job list has runners and steps.
     GREEN_JOBS = "green_jobs"
     GREEN_ANNOTATIONS = "green_annotations"
+
+    @property
+    def is_annotations(self) -> bool:
+        return self in (self.TELLING_ANNOTATIONS, self.OTHER_ANNOTATIONS, self.GREEN_ANNOTATIONS)
 
 
 def find_missing(
@@ -24,13 +29,17 @@ def find_missing(
     job_list: Evidence,
     judgement: Judgement,
     conclusions_of_unread_jobs: Set[str | None],
+    *,
+    is_previewed: bool = False,
 ) -> MissingEvidence | None:
     if conclusion is None or conclusion in NEVER_RAN:
         return MissingEvidence.OUTCOME if status == "not_fetched" else None
-    if job_list is Evidence.PENDING:
+    if job_list is Evidence.PENDING and not is_previewed:
         return MissingEvidence.STOPPED_JOBS if conclusion in STOPPED else MissingEvidence.GREEN_JOBS
     if judgement.read_next is not None:
         return MissingEvidence.TELLING_ANNOTATIONS
+    if job_list is Evidence.PENDING:
+        return MissingEvidence.PREVIEWED_JOBS
     if conclusions_of_unread_jobs & STOPPED:
         return MissingEvidence.OTHER_ANNOTATIONS
     if conclusions_of_unread_jobs - {"skipped", None}:

@@ -32,6 +32,13 @@ class Evidence(StrEnum):
     GONE = "gone"
 
 
+class Preview(StrEnum):
+    """What came of asking GraphQL for an attempt's stopped jobs, ahead of its job list."""
+
+    READ = "read"
+    DECLINED = "declined"  # The answer was in doubt, so nothing of it was kept.
+
+
 TIMEOUTS = frozenset({Cause.JOB_TIMEOUT, Cause.STEP_TIMEOUT})
 
 # GitHub's conclusions: those that may have a cause, and those of attempts that never ran.

@@ -18,6 +18,7 @@ def explain(
     output_format: Annotated[
         ExplainFormat, Option("--format", case_sensitive=False, help="How to write it.")
     ] = ExplainFormat.TABLE,
+    no_graphql: options.NoGraphQL = False,
     verbose: options.Verbose = False,
     db: options.Db = None,
     api_url: options.ApiUrl = None,
@@ -26,7 +27,7 @@ def explain(
     from ci_history.app.explain import ExplainRequest, explain_run
     from ci_history.render.explanation import write_explanation
 
-    settings = options.parse_settings(db, api_url)
+    settings = options.parse_settings(db, api_url, no_graphql=no_graphql)
     ref = names.parse_run(run)
     named_repo = None if repo is None else names.parse_repo(repo, any_host=settings.server_is_named)
     with showing_log(verbose):

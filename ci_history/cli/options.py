@@ -41,10 +41,11 @@ Ignore = Annotated[
     Option(metavar="KIND[:WORKFLOW]", help="Mute a kind of finding, everywhere or in one workflow."),
 ]
 ShowAll = Annotated[bool, Option("--all", help="Every finding and row, not only the top few.")]
+NoGraphQL = Annotated[bool, Option("--no-graphql", help="Fetch by REST alone. It takes more requests.")]
 Verbose = Annotated[bool, Option("--verbose", help="Show each request and retry on stderr.")]
 
 
-def parse_settings(db: Path | None, api_url: str | None = None) -> Settings:
+def parse_settings(db: Path | None, api_url: str | None = None, *, no_graphql: bool = False) -> Settings:
     import platformdirs
 
     try:
@@ -60,7 +61,7 @@ def parse_settings(db: Path | None, api_url: str | None = None) -> Settings:
         flags += f" --db {shlex.quote(str(db))}"
     if api_url and api_url != os.environ.get("GITHUB_API_URL"):
         flags += f" --api-url {server.api_url}"
-    return Settings(path, server, server_is_named=bool(api_url), flags=flags)
+    return Settings(path, server, server_is_named=bool(api_url), flags=flags, use_graphql=not no_graphql)
 
 
 def parse_repos(settings: Settings, typed: list[str] | None) -> tuple[str, ...]:

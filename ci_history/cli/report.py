@@ -29,6 +29,7 @@ def report(
     show_all: options.ShowAll = False,
     ignore: options.Ignore = None,
     sync_first: Annotated[bool, Option("--sync", help="Bring the period up to date first.")] = False,
+    no_graphql: options.NoGraphQL = False,
     verbose: options.Verbose = False,
     db: options.Db = None,
     api_url: options.ApiUrl = None,
@@ -37,7 +38,7 @@ def report(
     from ci_history.app.report import ReportRequest, build_report
     from ci_history.cli import filters
 
-    settings = options.parse_settings(db, api_url)
+    settings = options.parse_settings(db, api_url, no_graphql=no_graphql)
     repos, mutes = options.parse_repos(settings, repo), filters.parse_mutes(ignore)
     scope = filters.parse_scope(repos, since=since, until=until, workflow=workflow, branch=branch, event=event)
     request = ReportRequest(scope, one_breakdown(by), mutes, with_days=output_format.charts_days, sync_first=sync_first)

@@ -38,6 +38,7 @@ def sync(
     token_file: Annotated[
         str | None, Option(metavar="FILE", help="A file that holds the token. It wins over the environment.")
     ] = None,
+    no_graphql: options.NoGraphQL = False,
     verbose: options.Verbose = False,
     db: options.Db = None,
     api_url: options.ApiUrl = None,
@@ -45,7 +46,7 @@ def sync(
     """Fetch runs, jobs and annotations. With nothing named: all that is followed."""
     from ci_history.app.sync import sync_every, sync_once
 
-    settings = replace(options.parse_settings(db, api_url), token_file=token_file)
+    settings = replace(options.parse_settings(db, api_url, no_graphql=no_graphql), token_file=token_file)
     clock = Clock()
     asked = SyncOptions(
         repos=options.parse_repos(settings, repo),

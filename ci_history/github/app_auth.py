@@ -10,7 +10,7 @@ from jwt.algorithms import RSAAlgorithm
 
 from ci_history.errors import CihistError
 from ci_history.github import payloads
-from ci_history.github.credentials import AuthFlow, Credentials
+from ci_history.github.credentials import ABOUT_REPO, AuthFlow, Credentials
 from ci_history.github.errors import Forbidden, NotFound
 from ci_history.github.replies import to_reply
 from ci_history.github.server import Server
@@ -90,6 +90,8 @@ class AppAuth(Credentials):
         return True
 
     def _subject_of(self, request: httpx.Request) -> _Subject:
+        if repo := request.extensions.get(ABOUT_REPO, "").lower():
+            return _Subject(repo.partition("/")[0], repo)
         path = request.url.path.removeprefix(httpx.URL(self._api_url).path.rstrip("/"))
         _, root, *names = path.lower().split("/")
         if root == "repos":

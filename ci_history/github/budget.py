@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 
 from ci_history.clock import Clock
@@ -32,6 +31,9 @@ class Quota:
     limit: int
     remaining: int
     reset_at: int
+
+    def is_down_to(self, reserve: float, now: int) -> bool:
+        return self.remaining <= self.limit * reserve and now < self.reset_at
 
 
 class RequestBudget:
@@ -69,12 +71,23 @@ class RequestBudget:
 
     def admit(self, installation: int | None = None) -> None:
         """Returns when a request may go, and counts it as charged."""
+        self._obey_limits()
+        self.obey_quota(installation)
+        self._count_request()
+
+    def admit_query(self) -> None:
+        """A GraphQL query counts as a request, but is paid for from a quota of its own."""
+        self._obey_limits()
+        self._count_request()
+
+    def _obey_limits(self) -> None:
         if self.limits.max_requests is not None and self.charged >= self.limits.max_requests:
             raise Paused(f"stopped after {self.charged} requests")
         if self.seconds_left() <= 0:
             raise Paused(f"stopped after {self.limits.max_seconds:.0f} s")
         self._obey_retry_after()
-        self.obey_quota(installation)
+
+    def _count_request(self) -> None:
         if len(self._recent) == REQUESTS_A_MINUTE:
             self._wait(max(0, self._recent[0] + MINUTE - self.clock.monotonic()))
         self._recent.append(self.clock.monotonic())
@@ -83,7 +96,7 @@ class RequestBudget:
     def obey_quota(self, installation: int | None) -> None:
         """Returns when there is quota to spend. Each installation of an App has its own."""
         quota = self._quota_of_installation.get(installation)
-        if quota is None or quota.remaining > quota.limit * self.reserve or quota.reset_at <= self.now():
+        if quota is None or not quota.is_down_to(self.reserve, self.now()):
             return
         if not self.limits.wait:
             stop = Paused if installation is None else InstallationQuotaSpent
@@ -116,10 +129,16 @@ class RequestBudget:
         self.charged -= 1
 
     def read_quota(self, headers: Mapping[str, str], installation: int | None = None) -> None:
-        with suppress(KeyError, ValueError):  # Gateways and Enterprise Server send no quota.
-            self.quota = Quota(
-                limit=int(headers["x-ratelimit-limit"]),
-                remaining=int(headers["x-ratelimit-remaining"]),
-                reset_at=min(int(headers["x-ratelimit-reset"]), self.now() + DAY),
-            )
-            self._quota_of_installation[installation] = self.quota
+        if quota := parse_quota(headers, self.now()):
+            self.quota = self._quota_of_installation[installation] = quota
+
+
+def parse_quota(headers: Mapping[str, str], now: int) -> Quota | None:
+    try:
+        return Quota(
+            limit=int(headers["x-ratelimit-limit"]),
+            remaining=int(headers["x-ratelimit-remaining"]),
+            reset_at=min(int(headers["x-ratelimit-reset"]), now + DAY),
+        )
+    except (KeyError, ValueError):  # Gateways and Enterprise Server send no quota.
+        return None

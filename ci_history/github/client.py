@@ -10,13 +10,14 @@ import httpx
 from ci_history import __version__
 from ci_history.errors import CihistError, Paused
 from ci_history.github.budget import RequestBudget
-from ci_history.github.credentials import Credentials
+from ci_history.github.credentials import ABOUT_REPO, Credentials
 from ci_history.github.errors import (
     Forbidden,
     InstallationQuotaSpent,
     InvalidResponse,
     NotFound,
     Outage,
+    QueryFailed,
     RequestFailed,
     ServerRefused,
     TokenRefused,
@@ -92,6 +93,34 @@ class Client:
                 raise
         return self._despite_stray_401(ask)
 
+    def query_request(self, repo: str, query: str, variables: Mapping[str, object]) -> httpx.Request:
+        body = {"query": query, "variables": variables}
+        return self._http.build_request("POST", self.server.graphql_url, json=body, extensions={ABOUT_REPO: repo})
+
+    def send_query(self, request: httpx.Request, read: Callable[[httpx.Response, bytearray], T]) -> T:
+        """Sits out a secondary rate limit, but repeats no failure: a query that timed out would do so again."""
+
+        def send() -> T:
+            self.budget.admit_query()
+            return read(*self._send(request, self.credentials))
+
+        try:
+            return with_retries(send, self.budget, tries=1)
+        except RateLimited as limit:
+            raise self._pause_for(limit) from None
+        except Transient as failure:
+            if not self._server_answers():
+                raise self._outage(failure) from None
+            raise QueryFailed(str(failure)) from None
+
+    def _pause_for(self, limit: RateLimited) -> Paused:
+        if limit.wait_seconds:
+            self.budget.hold_off(limit.wait_seconds)
+        return Paused(f"stopped by GitHub's rate limit ({limit}); --wait would wait longer")
+
+    def _outage(self, failure: Transient) -> Outage:
+        return Outage(f"{self.server.api_url} is down or out of reach: {failure}")
+
     def _despite_stray_401(self, ask: Callable[[], Reply]) -> Reply:
         """GitHub now and then refuses a good token. But it locks out those who keep sending a bad one."""
         refusals = 0
@@ -125,13 +154,11 @@ class Client:
         try:
             reply = _try_briefly(send, self.budget) if self._failures.has_begun else with_retries(send, self.budget)
         except RateLimited as limit:
-            if limit.wait_seconds:
-                self.budget.hold_off(limit.wait_seconds)
-            raise Paused(f"stopped by GitHub's rate limit ({limit}); --wait would wait longer") from None
+            raise self._pause_for(limit) from None
         except Transient as failure:
             self._failures.add(path, began)
             if self._failures.is_an_outage(self.budget.working_seconds()) or not self._server_answers():
-                raise Outage(f"{self.server.api_url} is down or out of reach: {failure}") from None
+                raise self._outage(failure) from None
             raise RequestFailed(str(failure)) from None
         except (Paused, InstallationQuotaSpent):
             raise  # These say nothing about GitHub's health.

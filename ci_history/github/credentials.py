@@ -7,6 +7,7 @@ import httpx
 from ci_history.errors import CihistError
 
 AuthFlow = Generator[httpx.Request, httpx.Response, None]
+ABOUT_REPO = "cihist_repo"  # A request whose address names no repository can name one under this extension.
 
 
 class Credentials(httpx.Auth):

@@ -45,3 +45,7 @@ class InstallationQuotaSpent(Unfinished):
 
 class Outage(Unfinished):
     """Nothing works, so trying other requests is a waste."""
+
+
+class QueryFailed(RequestFailed):
+    """A GraphQL query timed out or was too heavy. A smaller one may work."""

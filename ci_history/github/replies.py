@@ -65,7 +65,7 @@ def _error(response: httpx.Response, message: str) -> Exception:
     status, headers = response.status_code, response.headers
     said = f"HTTP {status}: {message}"
     if status == 429 or (status == 403 and ("retry-after" in headers or re.search("rate limit|abuse", message, re.I))):
-        return RateLimited(_seconds_to_wait(headers), said)
+        return RateLimited(seconds_to_wait(headers), said)
     if status in (400, 410) and re.search("version", message, re.I):
         return ServerRefused(f"the server does not take the API version that cihist uses ({said}); upgrade cihist")
     if status == 406 and (api_url := _forgotten_api_url(response.request.url)):
@@ -86,7 +86,7 @@ def _error(response: httpx.Response, message: str) -> Exception:
     return Transient(said) if status >= 500 or status == 408 else InvalidResponse(said)
 
 
-def _seconds_to_wait(headers: httpx.Headers) -> float | None:
+def seconds_to_wait(headers: httpx.Headers) -> float | None:
     retry_after = headers.get("retry-after", "")
     if retry_after.isdecimal():
         return float(retry_after)

@@ -35,6 +35,11 @@ class Server:
         return _is_cloud(urlsplit(self.api_url).netloc)
 
     @property
+    def graphql_url(self) -> str:
+        """An Enterprise Server has it beside /api/v3, not under it."""
+        return f"{self.api_url.removesuffix('/v3')}/graphql"
+
+    @property
     def web_host(self) -> str:
         host = urlsplit(self.api_url).netloc
         return host.removeprefix("api.") if self.is_cloud else host

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ci_history.github.budget import Quota
+
 
 @dataclass(frozen=True)
 class ETag:
@@ -112,6 +114,35 @@ class Annotation:
 class AnnotationCount:
     check_run_id: int
     annotations: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class JobPreview:
+    """What GraphQL shows of a cancelled or failed job. It has no runner, steps or attempt."""
+
+    check_run_id: int
+    node_id: str
+    name: str
+    conclusion: str
+    started_at: int | None  # It is None if the job has no steps, and so seems never to have got a runner.
+    completed_at: int
+    annotations: list[Annotation] | None  # It is None unless they all came.
+
+
+@dataclass(frozen=True, slots=True)
+class SuitePreview:
+    conclusion: str | None
+    has_jobs: bool
+    stopped_jobs: list[JobPreview]
+
+
+@dataclass
+class GraphQLState:
+    """What is remembered about GraphQL from one sync to the next."""
+
+    points: Quota | None = None
+    failures: int = 0  # So many queries in a row have failed, though they could be made no smaller.
+    off_until: int | None = None
 
 
 def seconds_between(start: int | None, end: int | None) -> int | None:

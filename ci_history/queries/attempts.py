@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import NamedTuple
 
-from ci_history.causes.vocabulary import NEVER_RAN, Cause
+from ci_history.causes.vocabulary import NEVER_RAN, Cause, Evidence
 from ci_history.queries.selection import Selection
 from ci_history.times import sql_time
 
@@ -32,7 +32,22 @@ class Attempt(NamedTuple):
     concurrency_group: str | None
     replaced_by: int | None
     run_seconds: int | None  # This is None until the attempt's jobs are fetched.
-    jobs_are_gone: bool  # GitHub has deleted its job list, so no sync will bring it.
+    job_list: str  # This is an Evidence.
+    previewed_seconds: int | None = None  # Until the job list comes, GraphQL may have shown its stopped jobs.
+
+    @property
+    def jobs_are_gone(self) -> bool:
+        """GitHub has deleted its job list, so no sync will bring it."""
+        return self.job_list == Evidence.GONE
+
+    @property
+    def awaits_job_list(self) -> bool:
+        """Its cause may be known, but not its runners, nor the jobs that passed."""
+        return self.previewed_seconds is not None and self.job_list == Evidence.PENDING
+
+    @property
+    def ran_a_job(self) -> bool:
+        return bool(self.run_seconds or self.previewed_seconds)
 
     @property
     def key(self) -> tuple[int, int]:
@@ -120,8 +135,12 @@ def _load(db: sqlite3.Connection, where: str, params: dict[str, object]) -> list
             strftime('%s', started_at) + 0, strftime('%s', ended_at) + 0,
             status, conclusion, cause, concurrency_group, replaced_by, run_seconds,
             CASE WHEN run_seconds IS NULL THEN (
-                SELECT jobs = 'gone' FROM attempts WHERE run_id = attempt_outcomes.run_id AND number = attempt
-            ) ELSE 0 END
+                SELECT jobs FROM attempts WHERE run_id = attempt_outcomes.run_id AND number = attempt
+            ) ELSE 'read' END,
+            CASE WHEN run_seconds IS NULL THEN (
+                SELECT sum(run_seconds) FROM jobs
+                WHERE run_id = attempt_outcomes.run_id AND attempt = attempt_outcomes.attempt AND is_preview
+            ) END
         FROM attempt_outcomes WHERE {where} AND status NOT IN ('not_fetched', 'gone')
     """
     return sorted(map(Attempt._make, db.execute(query, params)), key=attrgetter("started_at", "run_id"))

@@ -23,7 +23,7 @@ _KEYS = {
     By.BRANCH: BRANCH_LABEL,
     By.EVENT: "event",
     By.GROUP: "concurrency_group",
-    By.RUNNER: "nullif(runner, '')",
+    By.RUNNER: "nullif(coalesce(runner, '(not fetched)'), '')",
     By.DAY: "substr(created_at, 1, 10)",
     By.WEEK: "date(created_at, '-6 days', 'weekday 1')",
 }

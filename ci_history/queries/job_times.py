@@ -45,7 +45,7 @@ class TimedOutJob:
 
 def timed_out_jobs(db: sqlite3.Connection, selection: Selection) -> list[TimedOutJob]:
     query = f"""
-        SELECT workflow_id, job, cause, runner, limit_seconds, {_EXECUTION}
+        SELECT workflow_id, job, cause, coalesce(runner, ''), limit_seconds, {_EXECUTION}
         FROM job_outcomes WHERE {selection.where} AND cause NOT NULL AND {TIMED_OUT} ORDER BY ended_at
     """
     timeouts: dict[tuple[int, str, str, int | None], list[Execution]] = defaultdict(list)

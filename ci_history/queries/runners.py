@@ -46,7 +46,7 @@ def clean_end_times(db: sqlite3.Connection, pool: str, attempts: Iterable[Attemp
     """
     query = """
         SELECT runner, job_id FROM job_outcomes WHERE run_id = ? AND attempt = ?
-        AND conclusion IN ('success', 'failure') AND cause IS NULL
+        AND conclusion IN ('success', 'failure') AND cause IS NULL AND runner NOT NULL
     """
     for attempt in attempts:
         jobs = db.execute(query, (attempt.run_id, attempt.number)).fetchall()

@@ -19,6 +19,7 @@ class Subject(StrEnum):
     RUN = "run"
     ATTEMPT = "attempt"
     JOB = "job"
+    BATCH = "batch"  # What GraphQL fails to tell is left to REST, so this is never stored.
 
 
 @dataclass(frozen=True, slots=True)

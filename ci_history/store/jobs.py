@@ -39,9 +39,8 @@ def pending_lists(db: sqlite3.Connection, run_id: int) -> dict[int, JobList]:
 
 
 def stored_ids(db: sqlite3.Connection, run_id: int, attempt: int) -> set[int]:
-    return {
-        job_id for (job_id,) in db.execute("SELECT id FROM jobs WHERE run_id = ? AND attempt = ?", (run_id, attempt))
-    }
+    query = "SELECT id FROM jobs WHERE run_id = ? AND attempt = ? AND NOT is_preview"
+    return {job_id for (job_id,) in db.execute(query, (run_id, attempt))}
 
 
 def save_jobs(db: sqlite3.Connection, job_list: JobList, jobs: Sequence[Job]) -> None:
@@ -61,6 +60,7 @@ def save_jobs(db: sqlite3.Connection, job_list: JobList, jobs: Sequence[Job]) ->
             "completed_at": job.completed_at,
             "run_seconds": job.run_seconds,
             "is_copy": _is_copy(job, job_list),
+            "is_preview": False,
         }
         for job in jobs
     ]
@@ -77,6 +77,10 @@ def set_progress(db: sqlite3.Connection, job_list: JobList, state: Evidence) -> 
         """,
         vars(job_list) | {"state": state},
     )
+    if state is Evidence.READ:  # The list is the record, so a job that only GraphQL showed is none of this attempt's.
+        db.execute(
+            "DELETE FROM jobs WHERE run_id = ? AND attempt = ? AND is_preview", (job_list.run_id, job_list.attempt)
+        )
     verdicts.classify_attempt(db, job_list.run_id, job_list.attempt)
     if state is not Evidence.PENDING:
         successions.notice_jobs(db, job_list.run_id, job_list.attempt)

@@ -36,6 +36,7 @@ class Repository:
     not_found: bool = False
     backfill_from: int | None = None
     backfill_to: int | None = None
+    graphql_off_until: int | None = None
 
     @property
     def owner(self) -> str:
@@ -100,6 +101,15 @@ def delete_history(db: sqlite3.Connection, repo_id: int) -> None:
         db.execute(f"DELETE FROM {table} WHERE repo_id = ?", (repo_id,))
     db.execute("DELETE FROM step_names WHERE id NOT IN (SELECT name_id FROM steps)")
     cleared = dict.fromkeys(
-        ("synced_at", "swept_at", "lost_before", "error", "finished_at", "backfill_from", "backfill_to")
+        (
+            "synced_at",
+            "swept_at",
+            "lost_before",
+            "error",
+            "finished_at",
+            "backfill_from",
+            "backfill_to",
+            "graphql_off_until",
+        )
     )
     update(db, repo_id, used_token=False, checks_forbidden=False, **cleared)

@@ -183,6 +183,7 @@ def _save_attempt(db: sqlite3.Connection, repo_id: int, run: Run, latest: int, n
         "jobs_page": 1,
         "jobs_counted": 0,
         "jobs_short": None,
+        "preview": None,
         "watched_from": None if finished else watched_from or now,
         "checked_at": None if finished else now,
     }

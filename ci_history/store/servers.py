@@ -1,10 +1,12 @@
 """One database holds one server: two servers' ids would collide."""
 
 import sqlite3
+from dataclasses import astuple
 
 from ci_history.errors import CihistError
 from ci_history.github.budget import Quota
 from ci_history.github.server import Server
+from ci_history.github.values import GraphQLState
 
 
 def stored(db: sqlite3.Connection) -> Server | None:
@@ -52,3 +54,23 @@ def last_quota(db: sqlite3.Connection) -> Quota | None:
     query = "SELECT quota_limit, quota_remaining, quota_reset_at FROM server WHERE quota_limit IS NOT NULL"
     row = db.execute(query).fetchone()
     return Quota(*row) if row else None
+
+
+def graphql_state(db: sqlite3.Connection, server: Server) -> GraphQLState:
+    query = """
+        SELECT graphql_failures, graphql_off_until, points_limit, points_remaining, points_reset_at
+        FROM server WHERE api_url = ?
+    """
+    failures, off_until, *points = db.execute(query, (server.api_url,)).fetchone() or (0, None, None)
+    return GraphQLState(None if None in points else Quota(*points), failures, off_until)
+
+
+def save_graphql_state(db: sqlite3.Connection, state: GraphQLState) -> None:
+    points = astuple(state.points) if state.points else (None, None, None)
+    db.execute(
+        """
+        UPDATE server SET graphql_failures = ?, graphql_off_until = ?,
+            points_limit = ?, points_remaining = ?, points_reset_at = ?
+        """,
+        (state.failures, state.off_until, *points),
+    )

@@ -38,6 +38,12 @@ class Server(SQLModel, table=True):
     quota_remaining: int | None
     quota_reset_at: int | None
     wait_until: int | None  # GitHub's Retry-After asked for no request before then.
+    request_seconds: float | None  # A request took this long in the last sync that made enough to tell.
+    points_limit: int | None  # GraphQL's quota is apart from REST's.
+    points_remaining: int | None
+    points_reset_at: int | None
+    graphql_failures: int = _default("0")
+    graphql_off_until: int | None
 
 
 class Owner(SQLModel, table=True):
@@ -71,6 +77,7 @@ class Repository(SQLModel, table=True):
     following: str = _default("no")
     used_token: bool = _default("0")
     checks_forbidden: bool = _default("0")
+    graphql_off_until: int | None  # GraphQL answered that the token may not read this repository's checks.
     described_at: int
     synced_at: int | None  # Its newest runs were last listed then.
     swept_at: int | None
@@ -226,6 +233,7 @@ class Attempt(SQLModel, table=True):
     jobs_per_page: int = _default("100")
     jobs_counted: int = _default("0")  # It is the highest total_count in this pass over the job list.
     jobs_short: int | None  # The pass before was in doubt, and lacked this many jobs.
+    preview: str | None  # This says what came of asking GraphQL for its stopped jobs; see Preview.
     annotations_counted: bool = _default("0")
     watched_from: int | None  # This and checked_at are set only while the attempt is unfinished.
     checked_at: int | None
@@ -265,8 +273,10 @@ class Job(SQLModel, table=True):
     completed_at: int | None
     run_seconds: int | None
     is_copy: bool
+    is_preview: bool = _default("0")  # It is known only through GraphQL, so it has no runner or steps yet.
 
     annotations: str = _default("pending")
+    needs_rest: bool = _default("0")  # GraphQL's answer about its annotations was in doubt.
     recheck_at: int | None  # It is set if the job was read so soon that GitHub's message may have been on its way.
 
     # verdicts.py derives these.

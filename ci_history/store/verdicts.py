@@ -7,7 +7,7 @@ from ci_history.causes.attempts import Judgement, judge_attempt
 from ci_history.causes.jobs import Siblings, StoppedJob, find_refusal, is_test_report
 from ci_history.causes.messages import most_telling
 from ci_history.causes.missing import find_missing
-from ci_history.causes.vocabulary import NO_CAUSE, STOPPED, Cause, Evidence, unread
+from ci_history.causes.vocabulary import NO_CAUSE, STOPPED, Cause, Evidence, Preview, unread
 from ci_history.store import successions
 
 
@@ -31,11 +31,23 @@ class _Job(NamedTuple):
 
 def classify_attempt(db: sqlite3.Connection, run_id: int, number: int) -> None:
     """Derives the causes of an attempt and its jobs, and what evidence is missing."""
-    key = run_id, number
-    status, conclusion, updated_at, job_list, old_group = db.execute(
-        "SELECT status, conclusion, updated_at, jobs, concurrency_group FROM attempts WHERE run_id = ? AND number = ?",
-        key,
+    if _classify(db, run_id, number, may_use_preview=True):
+        query = "SELECT cause FROM attempts WHERE run_id = ? AND number = ?"
+        # GraphQL can leave things out in silence, so only the job list may show that there is no explanation.
+        if db.execute(query, (run_id, number)).fetchone()[0] == Cause.UNKNOWN:
+            _classify(db, run_id, number, may_use_preview=False)
+
+
+def _classify(db: sqlite3.Connection, run_id: int, number: int, *, may_use_preview: bool) -> bool:
+    """Returns whether the verdict rests on a preview."""
+    status, conclusion, updated_at, job_list, preview, old_group = db.execute(
+        """
+        SELECT status, conclusion, updated_at, jobs, preview, concurrency_group FROM attempts
+        WHERE run_id = ? AND number = ?
+        """,
+        (run_id, number),
     ).fetchone()
+    is_previewed = may_use_preview and preview == Preview.READ and job_list != Evidence.READ
     check_runs = _own_check_runs(db, run_id, number)
     jobs = _real_jobs(check_runs)
     siblings = _siblings(jobs)
@@ -46,6 +58,9 @@ def classify_attempt(db: sqlite3.Connection, run_id: int, number: int) -> None:
         judgement = judge_attempt(conclusion, siblings)
         ended_at = conclusion and max((job.completed_at for job in jobs if job.completed_at), default=ended_at)
         run_seconds = sum(job.run_seconds or 0 for job in jobs)
+    elif is_previewed:
+        judgement = judge_attempt(conclusion, siblings)
+        run_seconds = None if jobs else 0
     else:
         judgement = Judgement(unread(Evidence(job_list)) if conclusion in STOPPED else NO_CAUSE)
     verdict = judgement.verdict
@@ -53,10 +68,15 @@ def classify_attempt(db: sqlite3.Connection, run_id: int, number: int) -> None:
     stopped_at = None
     if verdict.cause is Cause.CONCURRENCY:
         stopped_at = next(job.ended_at for job in siblings.in_order if siblings.verdict(job).cause is verdict.cause)
-    elif verdict.cause is Cause.UNKNOWN and conclusion == "cancelled" and not any(job.started_at for job in jobs):
-        stopped_at = ended_at
+    elif verdict.cause is Cause.UNKNOWN and conclusion == "cancelled":
+        # A preview lacks the jobs that passed, so it shows that nothing ran only if it has no jobs at all.
+        nothing_ran = not jobs if is_previewed else not any(job.started_at for job in jobs)
+        stopped_at = ended_at if nothing_ran else None
 
     unread_conclusions = {job.conclusion for job in check_runs if job.annotations == Evidence.PENDING}
+    missing = find_missing(
+        status, conclusion, Evidence(job_list), judgement, unread_conclusions, is_previewed=is_previewed
+    )
     db.execute(
         """
         UPDATE attempts SET missing = :missing, ended_at = :ended_at, run_seconds = :run_seconds, cause = :cause,
@@ -65,7 +85,7 @@ def classify_attempt(db: sqlite3.Connection, run_id: int, number: int) -> None:
         WHERE run_id = :run_id AND number = :number
         """,
         {
-            "missing": find_missing(status, conclusion, Evidence(job_list), judgement, unread_conclusions),
+            "missing": missing,
             "ended_at": ended_at,
             "run_seconds": run_seconds,
             "cause": verdict.cause,
@@ -81,6 +101,7 @@ def classify_attempt(db: sqlite3.Connection, run_id: int, number: int) -> None:
         successions.link(db, run_id, number)
     if verdict.concurrency_group and verdict.concurrency_group != old_group:
         successions.notice_group(db, run_id, number, verdict.concurrency_group)
+    return is_previewed
 
 
 def classify_everything(db: sqlite3.Connection) -> None:

@@ -24,7 +24,8 @@ SELECT
     attempts.basis,
     CASE
         WHEN attempts.unread_reason = 'pending' AND repositories.not_found AND repositories.finished_at THEN 'gone'
-        WHEN attempts.unread_reason = 'pending' AND attempts.jobs = 'read' AND repositories.checks_forbidden
+        WHEN attempts.unread_reason = 'pending' AND repositories.checks_forbidden
+            AND (attempts.jobs = 'read' OR attempts.missing = 'telling_annotations')
         THEN 'forbidden' ELSE attempts.unread_reason
     END AS unread_reason,
     attempts.concurrency_group,
@@ -89,7 +90,7 @@ SELECT
     CASE WHEN runs.from_fork THEN runs.fork ELSE repositories.name END AS head_repo,
     datetime(runs.created_at, 'unixepoch') AS created_at,
     jobs.name AS job,
-    jobs.runner,
+    CASE WHEN NOT jobs.is_preview THEN jobs.runner END AS runner,
     jobs.runner_name,
     datetime(jobs.created_at, 'unixepoch') AS queued_at,
     datetime(jobs.started_at, 'unixepoch') AS started_at,

@@ -18,15 +18,16 @@ class Stage(IntEnum):
     NEW_RUNS = 0
     CAUSES = 1
     STOPPED_JOBS = 2
-    GREEN_JOBS = 3
-    GREEN_ANNOTATIONS = 4
+    PREVIEWED_JOBS = 3
+    GREEN_JOBS = 4
+    GREEN_ANNOTATIONS = 5
 
 
-LAST_STAGE = {
-    Depth.RUNS: Stage.NEW_RUNS,
-    Depth.CAUSES: Stage.CAUSES,
-    Depth.JOBS: Stage.GREEN_JOBS,
-    Depth.ALL: Stage.GREEN_ANNOTATIONS,
+STAGES = {
+    Depth.RUNS: {Stage.NEW_RUNS},
+    Depth.CAUSES: {Stage.NEW_RUNS, Stage.CAUSES, Stage.PREVIEWED_JOBS},
+    Depth.JOBS: set(Stage) - {Stage.GREEN_ANNOTATIONS},
+    Depth.ALL: set(Stage),
 }
 
 # Among attempts of the same age, what stands first here is fetched first.
@@ -35,6 +36,7 @@ STAGE_OF = {
     MissingEvidence.STOPPED_JOBS: Stage.CAUSES,
     MissingEvidence.TELLING_ANNOTATIONS: Stage.CAUSES,
     MissingEvidence.OTHER_ANNOTATIONS: Stage.STOPPED_JOBS,
+    MissingEvidence.PREVIEWED_JOBS: Stage.PREVIEWED_JOBS,
     MissingEvidence.GREEN_JOBS: Stage.GREEN_JOBS,
     MissingEvidence.GREEN_ANNOTATIONS: Stage.GREEN_ANNOTATIONS,
 }

@@ -20,9 +20,9 @@ def has_left_its_owner(db: sqlite3.Connection, repo: Repository) -> bool:
     return repo.following == Following.BY_OWNER and repo.owner.lower() not in followed
 
 
-def is_at_rest(db: sqlite3.Connection, repo: Repository, last_stage: Stage, now: int) -> bool:
+def is_at_rest(db: sqlite3.Connection, repo: Repository, stages: set[Stage], now: int) -> bool:
     """An archived repository that is read to its end is looked at daily, in case it comes back to life."""
-    has_backlog = any(STAGE_OF[missing] <= last_stage for missing in backlog.count_attempts(db, repo.id))
+    has_backlog = any(STAGE_OF[missing] in stages for missing in backlog.count_attempts(db, repo.id))
     is_fresh = 0 <= now - (repo.synced_at or 0) < DAY
     return bool(repo.archived and repo.finished_at and is_fresh and not has_backlog)
 

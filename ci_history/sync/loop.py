@@ -9,11 +9,12 @@ from dataclasses import dataclass, field, replace
 from ci_history.errors import CihistError, Exit, Paused
 from ci_history.github.client import Client
 from ci_history.github.errors import InstallationQuotaSpent, Outage, TokenRefused
+from ci_history.github.graphql import GraphQL
 from ci_history.store import follows, repositories, servers
 from ci_history.store.connection import transaction
 from ci_history.store.repositories import Following
 from ci_history.sync import endings, owners, targets
-from ci_history.sync.depth import LAST_STAGE, Stage
+from ci_history.sync.depth import STAGES, Stage
 from ci_history.sync.repo_session import NameTaken, RepoSession, TokenLost
 from ci_history.sync.repo_sync import FAILURES_TO_GIVE_UP, RepoSync
 from ci_history.sync.retry_queue import RetryQueue
@@ -51,18 +52,32 @@ class Outcome:
         self.unfinished |= problem.exit_code == Exit.UNFINISHED
 
 
-def sync(db: sqlite3.Connection, client: Client, request: SyncRequest, progress: Progress | None = None) -> Outcome:
+def sync(
+    db: sqlite3.Connection,
+    client: Client,
+    graphql: GraphQL | None,
+    request: SyncRequest,
+    progress: Progress | None = None,
+) -> Outcome:
     servers.refuse_another(db, client.server)
-    return _Sync(db, client, request, progress).run()
+    return _Sync(db, client, graphql, request, progress).run()
 
 
 class _Sync:
-    def __init__(self, db: sqlite3.Connection, client: Client, request: SyncRequest, progress: Progress | None) -> None:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        client: Client,
+        graphql: GraphQL | None,
+        request: SyncRequest,
+        progress: Progress | None,
+    ) -> None:
         self._db = db
         self._client = client
+        self._graphql = graphql
         self._request = request
         self._progress = progress or (lambda name, stage, charged: None)
-        self._last_stage = LAST_STAGE[request.depth]
+        self._stages = STAGES[request.depth]
         self._outcome = Outcome()
         self._targets: deque[Target] = deque()
         self._repo_syncs: dict[int, RepoSync] = {}
@@ -111,7 +126,7 @@ class _Sync:
             return True
         if RetryQueue(self._db, repo.id).is_backing_off(endings.ACCESS, now):
             self._outcome.unfinished |= not repo.finished_at
-        elif self._request.since or not endings.is_at_rest(self._db, repo, self._last_stage, now):
+        elif self._request.since or not endings.is_at_rest(self._db, repo, self._stages, now):
             return True
         self._at_rest += 1
         return False
@@ -145,7 +160,7 @@ class _Sync:
                 return
 
     def _go_down_the_stages(self, until: float) -> bool:
-        stages = [stage for stage in Stage if Stage.CAUSES <= stage <= max(Stage.CAUSES, self._last_stage)]
+        stages = sorted({Stage.CAUSES, *self._stages} - {Stage.NEW_RUNS})
         return all(self._take_turns(stage, until) for stage in stages) and not self._targets
 
     def _target_of(self, repo_sync: RepoSync) -> Target:
@@ -173,13 +188,13 @@ class _Sync:
             return None if target.since is None else target.since.resolve(self._client.now())
 
         with self._isolated(target):
-            session = RepoSession.open(self._db, self._client, target.name)
+            session = RepoSession.open(self._db, self._client, target.name, self._graphql)
             if target.follow:
                 session.update(following=Following.BY_NAME)
             if session.repo_id not in self._opened:
                 self._opened.add(session.repo_id)
                 horizon = 0 if self._request.follow else since() or 0
-                self._repo_syncs[session.repo_id] = RepoSync(session, self._last_stage, horizon)
+                self._repo_syncs[session.repo_id] = RepoSync(session, self._stages, horizon)
                 self._repo_syncs[session.repo_id].poll(since)
             if target.follow:
                 follows.drop_requested_repo(self._db, target.name)

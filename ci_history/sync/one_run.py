@@ -1,20 +1,23 @@
 """Fetches just what it takes to explain one run."""
 
 import sqlite3
+from typing import Any
 
 from ci_history.github.client import Client
+from ci_history.github.graphql import GraphQL
 from ci_history.store import backlog, servers, workflows
 from ci_history.sync import reading_order
 from ci_history.sync.planner import task_for
 from ci_history.sync.repo_session import RepoSession
+from ci_history.sync.task import Task
 from ci_history.sync.tasks.annotations import ChecksForbidden, ReadAnnotations
 from ci_history.sync.tasks.repository import ListWorkflows
 from ci_history.sync.tasks.runs import FetchNamedRun, ListPossibleSuccessors
 
 
-def open_repository(db: sqlite3.Connection, client: Client, name: str) -> RepoSession:
+def open_repository(db: sqlite3.Connection, client: Client, graphql: GraphQL | None, name: str) -> RepoSession:
     servers.refuse_another(db, client.server)
-    return RepoSession.open(db, client, name)
+    return RepoSession.open(db, client, name, graphql)
 
 
 def fetch_run(session: RepoSession, named_id: int, *, is_job: bool) -> int:
@@ -31,9 +34,11 @@ def fetch_evidence(session: RepoSession, run_id: int) -> None:
         session.run(ListWorkflows(db, repo_id))
     try:
         while pending := reading_order.pending_cause(db, run_id):
-            session.run(task_for(db, repo_id, pending))
+            batch = session.read_ahead.batch_of_run(run_id) if pending.missing.is_annotations else None
+            session.run(batch or task_for(db, repo_id, pending))
         while job := reading_order.next_job_apart(db, run_id):
-            session.run(ReadAnnotations(repo_id, job, [job]))
+            task: Task[Any] = session.read_ahead.batch_of_run(run_id) or ReadAnnotations(repo_id, job, [job])
+            session.run(task)
     except ChecksForbidden:
         session.update(checks_forbidden=True)
         raise

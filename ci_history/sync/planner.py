@@ -16,6 +16,7 @@ from ci_history.store.failed_fetches import FetchKey, Subject
 from ci_history.store.window import Window
 from ci_history.sync import reading_order, window_plan
 from ci_history.sync.depth import STAGE_OF, Stage
+from ci_history.sync.read_ahead import NextBatch, ReadAhead
 from ci_history.sync.task import Task
 from ci_history.sync.tasks.annotations import (
     CountAnnotations,
@@ -32,12 +33,6 @@ from ci_history.times import DAY, WEEK
 
 WORTH_COUNTING = 3  # With fewer jobs, asking which of them have annotations saves nothing.
 
-_ANNOTATIONS = (
-    MissingEvidence.TELLING_ANNOTATIONS,
-    MissingEvidence.OTHER_ANNOTATIONS,
-    MissingEvidence.GREEN_ANNOTATIONS,
-)
-
 
 @dataclass(frozen=True)
 class Planned:
@@ -53,7 +48,7 @@ def task_for(db: sqlite3.Connection, repo_id: int, pending: PendingFetch) -> Tas
     match pending.missing:
         case MissingEvidence.OUTCOME:
             return FetchEarlierAttempt(db, repo_id, pending)
-        case MissingEvidence.STOPPED_JOBS | MissingEvidence.GREEN_JOBS:
+        case MissingEvidence.STOPPED_JOBS | MissingEvidence.PREVIEWED_JOBS | MissingEvidence.GREEN_JOBS:
             return FetchJobList(db, repo_id, pending)
         case MissingEvidence.TELLING_ANNOTATIONS:
             return ReadAnnotations(repo_id, pending, *reading_order.telling_jobs(db, pending))
@@ -66,14 +61,21 @@ def task_for(db: sqlite3.Connection, repo_id: int, pending: PendingFetch) -> Tas
             return ReadAnnotations(repo_id, pending, unread)
 
 
+def _planned_batch(batch: NextBatch, missing: MissingEvidence) -> Planned:
+    return Planned(batch.task.key, lambda: batch.task, STAGE_OF[missing])
+
+
 class Planner:
-    def __init__(self, db: sqlite3.Connection, windows: WindowSet, last_stage: Stage, horizon: int) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, windows: WindowSet, read_ahead: ReadAhead, stages: set[Stage], horizon: int
+    ) -> None:
         """Work on runs created before `horizon` is left for another sync."""
         self.may_read_annotations = True
         self._db = db
         self._windows = windows
         self._repo_id = windows.repo_id
-        self._last_stage = last_stage
+        self._read_ahead = read_ahead
+        self._stages = stages
         self._horizon = horizon
         self._follow_ups: dict[FetchKey, Planned] = {}
         self._sweep: dict[FetchKey, Planned] | None = None
@@ -91,7 +93,7 @@ class Planner:
             chosen = map(self._list_window, window_plan.choose_sweep(windows, now, swept_at))
             self._sweep = {planned.key: planned for planned in chosen}
         follow_ups = list(self._unfinished_runs(windows, now))
-        if self._last_stage >= Stage.CAUSES:
+        if Stage.CAUSES in self._stages:
             follow_ups += self._second_readings(now, token_may_be_new)
         self._follow_ups = {planned.key: planned for planned in follow_ups}
 
@@ -102,7 +104,7 @@ class Planner:
         # Follow-ups take turns with the backlog, or they could use up a small budget at every poll.
         if not self._follow_up_was_last:
             yield from self._follow_ups.values()
-        yield from self._listing_and_evidence(min(stage, self._last_stage))
+        yield from self._listing_and_evidence(stage)
         yield from self._follow_ups.values()
         yield from (self._sweep or {}).values()
 
@@ -119,18 +121,33 @@ class Planner:
             for window in self._windows.unlisted()
             if window.missing_runs or window.repeats or window_plan.frontier(window) > self._horizon
         ]
+        batches: dict[MissingEvidence, NextBatch | None] = {}
+        short_batches: dict[MissingEvidence, Planned] = {}
         with ExitStack() as cursors:
             queues = [
                 cursors.enter_context(closing(backlog.newest_first(self._db, self._repo_id, missing, self._horizon)))
                 for missing, its_stage in STAGE_OF.items()
-                if its_stage <= stage and (self.may_read_annotations or missing not in _ANNOTATIONS)
+                if its_stage <= stage
+                and its_stage in self._stages
+                and (self.may_read_annotations or not missing.is_annotations)
             ]
             for pending in heapq.merge(*queues, key=lambda pending: -pending.created_at):
                 while unlisted and window_plan.frontier(unlisted[0]) - 1 > pending.created_at:
                     yield self._list_window(unlisted.pop(0))
-                key = FetchKey(Subject.ATTEMPT, pending.run_id, pending.attempt)
-                yield Planned(key, partial(task_for, self._db, self._repo_id, pending), STAGE_OF[pending.missing])
+                missing = pending.missing
+                if missing not in batches:
+                    batches[missing] = self._read_ahead.next_batch(missing, self._horizon)
+                batch = batches[missing]
+                if batch is None or (pending.run_id, pending.attempt) not in batch.attempts:
+                    key = FetchKey(Subject.ATTEMPT, pending.run_id, pending.attempt)
+                    yield Planned(key, partial(task_for, self._db, self._repo_id, pending), STAGE_OF[missing])
+                elif batch.should_fill_up:
+                    short_batches[missing] = _planned_batch(batch, missing)
+                else:
+                    yield _planned_batch(batch, missing)
         yield from map(self._list_window, unlisted)
+        # Suites go first, since what they leave to REST can add to the other batches.
+        yield from (short_batches[missing] for missing in STAGE_OF if missing in short_batches)
 
     def _unfinished_runs(self, windows: list[Window], now: int) -> Iterator[Planned]:
         """Each unfinished run is seen in its window or asked for by id, whichever costs less."""

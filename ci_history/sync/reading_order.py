@@ -7,7 +7,7 @@ from ci_history.causes.jobs import CANCEL_MANY_JOBS
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
 from ci_history.store import backlog, verdicts
 from ci_history.store.backlog import JobRef, PendingFetch
-from ci_history.sync.depth import STAGE_OF, Stage
+from ci_history.sync.depth import STAGE_OF, STAGES, Depth
 
 
 def telling_jobs(db: sqlite3.Connection, pending: PendingFetch) -> tuple[list[JobRef], set[Cause | None]]:
@@ -20,9 +20,9 @@ def telling_jobs(db: sqlite3.Connection, pending: PendingFetch) -> tuple[list[Jo
 
 
 def pending_cause(db: sqlite3.Connection, run_id: int) -> PendingFetch | None:
-    """Returns what to fetch next in order to tell the causes of the run's attempts."""
-    for_causes = [pending for pending in backlog.of_run(db, run_id) if STAGE_OF[pending.missing] is Stage.CAUSES]
-    return min(for_causes, key=lambda pending: list(STAGE_OF).index(pending.missing), default=None)
+    """Returns what to fetch next in order to tell the causes of the run's attempts, and the steps of their jobs."""
+    wanted = [pending for pending in backlog.of_run(db, run_id) if STAGE_OF[pending.missing] in STAGES[Depth.CAUSES]]
+    return min(wanted, key=lambda pending: list(STAGE_OF).index(pending.missing), default=None)
 
 
 def next_job_apart(db: sqlite3.Connection, run_id: int) -> JobRef | None:

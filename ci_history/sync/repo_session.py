@@ -6,10 +6,12 @@ from typing import Self, TypeVar
 from ci_history.errors import CihistError
 from ci_history.github import values
 from ci_history.github.client import Client
+from ci_history.github.graphql import GraphQL
 from ci_history.github.pages import Fetched
 from ci_history.store import etags, repositories, servers
 from ci_history.store.connection import transaction
 from ci_history.store.repositories import DISPLACED, Repository
+from ci_history.sync.read_ahead import ReadAhead
 from ci_history.sync.source import AnotherRepository, RepoSource, describe
 from ci_history.sync.task import Saved, Task
 from ci_history.sync.tasks.annotations import MOST_404S
@@ -36,10 +38,11 @@ def refuse_lost_token(client: Client, *, used_token: bool) -> None:
 
 
 class RepoSession:
-    def __init__(self, db: sqlite3.Connection, client: Client, repo: Repository) -> None:
+    def __init__(self, db: sqlite3.Connection, client: Client, repo: Repository, graphql: GraphQL | None) -> None:
         self.db = db
         self.client = client
         self.repo_id = repo.id
+        self.read_ahead = ReadAhead(db, client, graphql, repo.id)
         self.requests_charged = 0
         self.saw_changes = False
         self._source = RepoSource(client, repo.id, repo.name, etags.load(db, _etag_key(repo.id)))
@@ -48,7 +51,7 @@ class RepoSession:
             self._source.annotation_404s = MOST_404S - 1
 
     @classmethod
-    def open(cls, db: sqlite3.Connection, client: Client, name: str) -> Self:
+    def open(cls, db: sqlite3.Connection, client: Client, name: str, graphql: GraphQL | None) -> Self:
         repo = repositories.find(db, name)
         if repo:
             refuse_lost_token(client, used_token=repo.used_token)
@@ -61,7 +64,7 @@ class RepoSession:
                 repo = _save_description(db, client, description, asked_as=name)
         if not client.credentials.anonymous and not repo.used_token:
             repositories.update(db, repo.id, used_token=True)
-        return cls(db, client, repo)
+        return cls(db, client, repo, graphql)
 
     @property
     def name(self) -> str:

@@ -28,16 +28,16 @@ _ANNOTATIONS = FetchKey(Subject.ANNOTATIONS)
 
 
 class RepoSync:
-    def __init__(self, session: RepoSession, last_stage: Stage, horizon: int) -> None:
+    def __init__(self, session: RepoSession, stages: set[Stage], horizon: int) -> None:
         self.session = session
         self.retries = RetryQueue(session.db, session.repo_id)
         self.complaints: list[str] = []
         self.patience = FAILURES_TO_STEP_BACK
         self._failures_in_a_row = 0
-        self._last_stage = last_stage
+        self._stages = stages
         self._horizon = horizon
         self._windows = WindowSet(session.db, session.repo_id)
-        self._planner = Planner(session.db, self._windows, last_stage, horizon)
+        self._planner = Planner(session.db, self._windows, session.read_ahead, stages, horizon)
         self._sweep_is_noted = False
 
     @property
@@ -83,7 +83,7 @@ class RepoSync:
         """Notes what is wrong for `status`. Returns whether everything that was wanted is fetched."""
         if whole and not self.keeps_failing and not self._horizon:
             may_read = self._planner.may_read_annotations
-            self.retries.drop_outdated(self._last_stage if may_read else Stage.NEW_RUNS)
+            self.retries.drop_outdated(self._stages if may_read else {Stage.NEW_RUNS})
         if not self.session.stored().checks_forbidden:
             self.retries.clear(_ANNOTATIONS)
         failures = list(self.retries.failed.values())

@@ -72,11 +72,11 @@ class RetryQueue:
             self._held.discard(key)
             self._failed_in_this_sync.discard(key)
 
-    def drop_outdated(self, last_stage: Stage) -> None:
+    def drop_outdated(self, stages: set[Stage]) -> None:
         """Called after a whole sync. What that could have asked for, and did not, has been learnt some other way."""
         unfinished = {FetchKey(Subject.RUN, run.id) for run in backlog.unfinished_runs(self._db, self._repo_id)}
         for key in set(self.failed) - self._still_wanted - unfinished:
-            if self.failed[key].stage <= last_stage:
+            if self.failed[key].stage in stages:
                 self.clear(key)
 
 

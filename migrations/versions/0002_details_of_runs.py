@@ -16,8 +16,10 @@ def upgrade() -> None:
     op.rename_table("wishes", "requested_repos")
     _extend_repositories()
     _extend_windows()
-    op.add_column("server", sa.Column("wait_until", sa.Integer()))
+    _extend_server()
     op.add_column("jobs", sa.Column("node_id", sa.String()))
+    for name in ("is_preview", "needs_rest"):
+        op.add_column("jobs", _flag(name))
     _extend_runs()
     _rebuild_attempts()
     _key_failed_fetches()
@@ -33,11 +35,18 @@ def _counter(name: str, default: int = 0) -> sa.Column[int]:
     return sa.Column(name, sa.Integer(), nullable=False, server_default=str(default))
 
 
+def _extend_server() -> None:
+    for name in ("wait_until", "points_limit", "points_remaining", "points_reset_at", "graphql_off_until"):
+        op.add_column("server", sa.Column(name, sa.Integer()))
+    op.add_column("server", _counter("graphql_failures"))
+    op.add_column("server", sa.Column("request_seconds", sa.Float()))
+
+
 def _extend_repositories() -> None:
     op.add_column("repositories", sa.Column("private", sa.Boolean()))
     for name in ("archived", "not_found"):
         op.add_column("repositories", _flag(name))
-    for name in ("finished_at", "backfill_from", "backfill_to"):
+    for name in ("finished_at", "backfill_from", "backfill_to", "graphql_off_until"):
         op.add_column("repositories", sa.Column(name, sa.Integer()))
 
 
@@ -88,6 +97,7 @@ def _rebuild_attempts() -> None:
         attempts.add_column(sa.Column("workflow_id", sa.Integer()))
         attempts.add_column(sa.Column("branch", sa.String()))
         attempts.add_column(sa.Column("open_to", sa.String()))
+        attempts.add_column(sa.Column("preview", sa.String()))
         attempts.add_column(_counter("jobs_counted"))
         attempts.add_column(sa.Column("jobs_short", sa.Integer()))
     op.execute("UPDATE attempts SET (workflow_id, branch) = (SELECT workflow_id, branch FROM runs WHERE id = run_id)")

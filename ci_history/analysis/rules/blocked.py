@@ -65,7 +65,7 @@ def _blocked_in_a_row(attempts: list[Attempt]) -> list[Attempt]:
     """Gives the newest first. An attempt that was cancelled before any job ran tells nothing either way."""
     streak = []
     for attempt in reversed(attempts):
-        tells_nothing = attempt.run_seconds == 0 and (
+        tells_nothing = 0 in (attempt.run_seconds, attempt.previewed_seconds) and (
             attempt.conclusion == "cancelled" or attempt.cause == Cause.UNREAD
         )
         if attempt.cause == Cause.BLOCKED:

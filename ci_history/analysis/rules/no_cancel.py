@@ -69,7 +69,7 @@ def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
             continue
         sightings = [attempt for attempt in kept_going if inputs.outdated_seconds[attempt]]
         wasted_seconds = sum(inputs.outdated_seconds[attempt] for attempt in sightings)
-        workflow_seconds = sum(attempt.run_seconds or 0 for attempt in attempts)
+        workflow_seconds = sum(attempt.run_seconds or attempt.previewed_seconds or 0 for attempt in attempts)
         if wasted_seconds <= max(FEWEST_SECONDS, LEAST_SHARE * workflow_seconds):
             continue
         # A run whose jobs GitHub has deleted cannot show that the waste has stopped.

@@ -69,6 +69,10 @@ def maybe_clean(history: History, failures: list[RunnerFailure]) -> list[Attempt
 
 def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
     history = inputs.history
+    struck = [attempt for attempt in history.attempts if attempt.cause in (Cause.RUNNER_LOST, Cause.NO_RUNNER)]
+    if len(struck) >= FEWEST_RUNS and any(attempt.awaits_job_list for attempt in struck):
+        reason = "Some jobs lost their runners or got none, and it is not fetched yet which runners those were."
+        yield Unjudged((Kind.RUNNER_TROUBLE,), history.repo.name, None, reason, awaits_sync=True)
     for runner in inputs.troubled_runners:
         failures = runner.failures
         facts = RunnerTrouble(

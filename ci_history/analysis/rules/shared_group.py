@@ -104,7 +104,7 @@ def _culprit(inputs: RuleInput, victim: Attempt) -> Culprit | None:
 
 def _lost_its_place_to_one_of_several(inputs: RuleInput, victim: Attempt) -> bool:
     """It was replaced while pending, and every run that can have done so is another workflow's, on its commit."""
-    if victim.replaced_by or victim.concurrency_group or victim.run_seconds or victim.ended_at is None:
+    if victim.replaced_by or victim.concurrency_group or victim.run_seconds != 0 or victim.ended_at is None:
         return False
     first, last = victim.ended_at - SECONDS_BEFORE, victim.ended_at + SECONDS_AFTER
     own = started_between(inputs.history.by_workflow[victim.workflow_id], first, last)

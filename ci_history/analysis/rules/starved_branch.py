@@ -71,7 +71,7 @@ def find(inputs: RuleInput) -> Iterator[Finding]:
         pushes = [attempt for attempt in latest_by_run.values() if attempt.has_known_outcome]
         if len(pushes) < FEWEST_PUSHES:
             continue
-        stopped = [push for push in pushes if push.was_replaced and push.run_seconds]
+        stopped = [push for push in pushes if push.was_replaced and push.ran_a_job]
         if len(stopped) > len(pushes) / 2:
             sightings, worst_streak = stopped, None
         elif streaks := _starving_streaks(pushes, on_branch, history.as_of):

@@ -100,7 +100,7 @@ def _run_jam(waiter: Attempt, behind: list[Attempt]) -> Jam | None:
     if any(map(_started_a_job, behind)):
         return None
     replaced_runs = sum(attempt.was_replaced for attempt in behind)
-    is_in_doubt = any(attempt.cause == Cause.UNREAD for attempt in behind)
+    is_in_doubt = any(map(_may_have_got_past, behind))
     return Jam(waiter, None, replaced_runs, is_in_doubt) if is_in_doubt or replaced_runs >= FEWEST_REPLACED else None
 
 
@@ -112,9 +112,13 @@ def _job_jam(waiter: Attempt, behind: list[Attempt], jobs: dict[str, DroppedJob]
     for name, job in sorted(jobs.items()):
         replaced_runs = len(job.dropped_in & keys)
         if replaced_runs >= FEWEST_REPLACED and job.started_in.isdisjoint(keys):
-            is_in_doubt = any(other.is_green_with_unfetched_jobs or other.cause == Cause.UNREAD for other in behind)
+            is_in_doubt = any(other.is_green_with_unfetched_jobs or _may_have_got_past(other) for other in behind)
             return Jam(waiter, name, replaced_runs, is_in_doubt)
     return None
+
+
+def _may_have_got_past(attempt: Attempt) -> bool:
+    return attempt.cause == Cause.UNREAD or attempt.awaits_job_list
 
 
 def _is_behind(attempt: Attempt, waiter: Attempt) -> bool:
@@ -122,4 +126,4 @@ def _is_behind(attempt: Attempt, waiter: Attempt) -> bool:
 
 
 def _started_a_job(attempt: Attempt) -> bool:
-    return bool(attempt.run_seconds) or attempt.status == "in_progress" or attempt.conclusion == "success"
+    return attempt.ran_a_job or attempt.status == "in_progress" or attempt.conclusion == "success"
