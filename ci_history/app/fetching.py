@@ -87,7 +87,9 @@ def sync_simulation(settings: Settings, repo: str, since: Moment, transport: htt
         with transaction(db):
             for earlier in repositories.everything(db):
                 repositories.delete_history(db, earlier.id)
-        return sync(db, client, None, SyncRequest((repo,), since=since, follow=False)).requests
+        return sync(
+            db, client, _graphql(settings, db, client), SyncRequest((repo,), since=since, follow=False)
+        ).requests
 
 
 def _graphql(settings: Settings, db: sqlite3.Connection, client: Client) -> GraphQL | None:

@@ -13,6 +13,7 @@ import httpx
 
 from ci_history.clock import Clock
 from ci_history.demo import payloads
+from ci_history.demo.graphql import SimulatedGraphQL
 from ci_history.demo.model import Repository, Run
 from ci_history.times import HOUR
 
@@ -26,7 +27,8 @@ class SimulatedGitHub:
         self.clock = clock
         self.quota = quota
         self.former_names: dict[str, Repository] = {}
-        self.charged = 0
+        self.graphql = SimulatedGraphQL()
+        self.charged = 0  # A GraphQL query counts as one request here, though it uses none of REST's quota.
         self._used, self._reset_at = 0, 0
         self.reindex()
 
@@ -34,10 +36,21 @@ class SimulatedGitHub:
         """Call it after changing the repositories."""
         self._in_order = {repo.id: sorted(repo.runs, key=lambda run: (run.created_at, run.id)) for repo in self.repos}
         self._runs = {(repo.id, run.id): run for repo in self.repos for run in repo.runs}
+        self._suites = {run.id: run for run in self._runs.values()}
         self._jobs = {job.id: job for run in self._runs.values() for attempt in run.attempts for job in attempt.jobs}
 
     def __call__(self, request: httpx.Request) -> httpx.Response:
-        now, token = int(self.clock.now()), request.headers.get("authorization", "")
+        now = int(self.clock.now())
+        if (request.method, request.url.path) == ("POST", "/graphql"):
+            self.charged += 1
+            response = self.graphql.answer(request, self._suites, self._jobs, now)
+        else:
+            response = self._answer_rest(request, now)
+        response.headers["date"] = formatdate(now, usegmt=True)
+        return response
+
+    def _answer_rest(self, request: httpx.Request, now: int) -> httpx.Response:
+        token = request.headers.get("authorization", "")
         if now >= self._reset_at:
             self._used, self._reset_at = 0, now + HOUR
         if request.url.path == "/rate_limit":
@@ -54,7 +67,6 @@ class SimulatedGitHub:
             self.charged += is_charged
         quota = {"limit": self.quota, "remaining": self.quota - self._used, "reset": self._reset_at}
         response.headers.update({f"x-ratelimit-{name}": str(value) for name, value in quota.items()})
-        response.headers["date"] = formatdate(now, usegmt=True)
         return response
 
     def _route(self, request: httpx.Request, now: int) -> httpx.Response | None:
