@@ -1,7 +1,7 @@
 """Short ways to write simulated runs."""
 
 from ci_history.demo.model import Attempt, Job, Run
-from ci_history.times import DAY, MINUTE
+from ci_history.times import DAY, HOUR, MINUTE
 from tests.site import NOW
 
 YESTERDAY = NOW - DAY
@@ -46,6 +46,11 @@ def dropped(at, ends_at, workflow="CI", **options):
 
 def waiting(at, ends_at=NOW + 1000 * DAY, workflow="CI", **options):
     return Run(workflow, [Attempt(at, ends_at, "success", status_until_then="waiting")], **options)
+
+
+def hourly_timeouts(how_many, **options):
+    """The newest comes first."""
+    return [run(timed_out(YESTERDAY - n * HOUR, **options)) for n in range(how_many)]
 
 
 def greens(how_many, first, gap, seconds=30, **options):

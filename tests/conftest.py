@@ -78,3 +78,8 @@ def site(time, quick_start, monkeypatch, tmp_path, capsys):
     with respx.mock(assert_all_called=False) as router:
         router.route().mock(side_effect=site.answer)
         yield site
+
+
+@pytest.fixture
+def with_graphql(site):
+    site.uses_graphql = True

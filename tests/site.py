@@ -49,6 +49,10 @@ class Result:
     def asked(self, part):
         return sum(part in path for path in self.paths)
 
+    @property
+    def queries(self):
+        return self.asked("/graphql")
+
 
 def refusal(status, message="", **headers):
     return httpx.Response(
@@ -92,6 +96,18 @@ class Site:
             return httpx.Response(200, content=json.dumps(body), headers=headers)
 
         self.fault = fault
+
+    def batches(self, operation):
+        """Gives the size of each batch that was ever sent with that GraphQL query."""
+        sent = [json.loads(request.content) for request in self.requests if request.url.path.endswith("/graphql")]
+        return [len(body["variables"]["ids"]) for body in sent if f"query {operation}(" in body["query"]]
+
+    def rows_by_rest(self, *options):
+        """Syncs another database without GraphQL, and gives its rows."""
+        own_db, self.db = self.db, self.db.with_name(f"rest-{len(self.requests)}.db")
+        self.sync("--no-graphql", "--db", self.db, *options)
+        rows, self.db = self.everything(), own_db
+        return rows
 
     def mend(self):
         self.fault = lambda request: None

@@ -17,6 +17,7 @@ from ci_history.github.errors import (
     InvalidResponse,
     NotFound,
     Outage,
+    QueriesLimited,
     QueryFailed,
     RequestFailed,
     ServerRefused,
@@ -25,9 +26,10 @@ from ci_history.github.errors import (
 from ci_history.github.network_problems import describe_request_problem, describe_setup_problem
 from ci_history.github.outage import FailureStreak
 from ci_history.github.replies import Reply, origin_of, read_body, to_reply, without_token
-from ci_history.github.retries import RateLimited, Transient, with_retries
+from ci_history.github.retries import LONGEST_RATE_LIMIT_WAIT_SECONDS, RateLimited, Transient, with_retries
 from ci_history.github.server import Server
 from ci_history.github.values import ETag
+from ci_history.times import MINUTE
 
 MAX_REDIRECTS = 5
 STRAY_401_PAUSE_SECONDS = 1
@@ -105,9 +107,15 @@ class Client:
             return read(*self._send(request, self.credentials))
 
         try:
-            return with_retries(send, self.budget, tries=1)
+            return self._outwait_new_token(lambda: with_retries(send, self.budget, tries=1))
         except RateLimited as limit:
-            raise self._pause_for(limit) from None
+            # Some secondary limits are shared, so REST keeps to the wait too.
+            seconds = MINUTE if limit.wait_seconds is None else limit.wait_seconds
+            if seconds <= min(LONGEST_RATE_LIMIT_WAIT_SECONDS, self.budget.seconds_left()):
+                self.budget.clock.sleep(seconds)
+            else:
+                self.budget.hold_off(seconds)
+            raise QueriesLimited(str(limit), seconds) from None
         except Transient as failure:
             if not self._server_answers():
                 raise self._outage(failure) from None
@@ -136,7 +144,7 @@ class Client:
                 elif refusals > 2 or not self.credentials.renew():
                     raise TokenRefused(f"{self.credentials.remedy} ({refusal})") from None
 
-    def _outwait_new_token(self, ask: Callable[[], Reply]) -> Reply:
+    def _outwait_new_token(self, ask: Callable[[], T]) -> T:
         """An App's token may be refused in its first seconds, and a newer one would only start those again."""
         clock = self.budget.clock
         began = clock.monotonic()

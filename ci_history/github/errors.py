@@ -49,3 +49,11 @@ class Outage(Unfinished):
 
 class QueryFailed(RequestFailed):
     """A GraphQL query timed out or was too heavy. A smaller one may work."""
+
+
+class QueriesLimited(RequestFailed):
+    """A secondary rate limit on GraphQL outlasted the retries. REST may still be served."""
+
+    def __init__(self, said: str, wait_seconds: float) -> None:
+        super().__init__(said)
+        self.wait_seconds = wait_seconds

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from ci_history.errors import CihistError, Paused
 from ci_history.github.budget import Quota, parse_quota
 from ci_history.github.client import Client
-from ci_history.github.errors import InvalidResponse, Outage, QueryFailed, TokenRefused
+from ci_history.github.errors import InvalidResponse, Outage, QueriesLimited, QueryFailed, TokenRefused
 from ci_history.github.replies import seconds_to_wait, to_reply
 from ci_history.github.retries import RateLimited
 from ci_history.github.validation import validate
@@ -101,6 +101,8 @@ class GraphQL:
         except _NoPoints:
             points, now = self.state.points, self._client.now()
             self._turn_off(points.reset_at - now if points and points.reset_at > now else HOUR, "no points are left")
+        except QueriesLimited as limit:
+            self._turn_off(int(min(limit.wait_seconds, DAY)) + HOUR, str(limit))
         except (Paused, Outage):
             raise
         except CihistError as refusal:
@@ -140,19 +142,28 @@ class GraphQL:
         doubtful = everything - found.keys() - too_heavy
         if too_heavy:
             return Nodes(found, doubtful | (too_heavy & self._shrink(query, everything)))
-        self._grow(query)
+        if found:
+            self._grow(query)
+        else:
+            self._count_failure()  # Checks that are hidden from the token may all be "not found".
         return Nodes(found, doubtful)
 
     def _shrink(self, query: NodeQuery, batch: set[int]) -> set[int]:
         """Returns the batch if it can be made no smaller, and else nothing."""
         self._successes = 0
-        if len(batch) > query.smallest_batch:
-            self._batch_sizes[query] = max(query.smallest_batch, len(batch) // 2)
-            return set()
+        if len(batch) <= query.smallest_batch:
+            self._count_failure()
+            return batch
+        self._batch_sizes[query] = max(query.smallest_batch, len(batch) // 2)
+        # The next sync starts with a full batch again, so a small budget could go on halving for ever.
+        if not self._client.budget.requests_left():
+            self._count_failure()
+        return set()
+
+    def _count_failure(self) -> None:
         self.state.failures += 1
         if self.state.failures >= FAILURES_TO_TURN_OFF:
             self._turn_off(OFF_AFTER_FAILURES_SECONDS, "it keeps failing")
-        return batch
 
     def _grow(self, query: NodeQuery) -> None:
         self.state.failures = 0
@@ -179,8 +190,9 @@ def _read_body(response: httpx.Response, content: bytearray) -> _Body:
     json = to_reply(response, content).json
     try:
         body = validate(_Body, json)
-    except InvalidResponse as garbled:
-        raise QueryFailed(str(garbled)) from None
+    except InvalidResponse:
+        # The reply is not quoted, since a proxy may have echoed the token in it.
+        raise QueryFailed("the reply is not GraphQL's") from None
     messages = " ".join(error.message for error in body.errors).lower()
     if "secondary rate limit" in messages or (body.errors and "retry-after" in response.headers):
         raise RateLimited(seconds_to_wait(response.headers), "a secondary rate limit")

@@ -141,7 +141,7 @@ class GraphQLState:
     """What is remembered about GraphQL from one sync to the next."""
 
     points: Quota | None = None
-    failures: int = 0  # So many queries in a row have failed, though they could be made no smaller.
+    failures: int = 0  # So many queries in a row have brought nothing, with no smaller one left to try.
     off_until: int | None = None
 
 

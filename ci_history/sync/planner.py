@@ -24,6 +24,7 @@ from ci_history.sync.tasks.annotations import (
     RecheckAnnotations,
     RetryGoneAnnotations,
 )
+from ci_history.sync.tasks.batches import Batch
 from ci_history.sync.tasks.job_lists import FetchJobList
 from ci_history.sync.tasks.listing import ListWindow, window_key
 from ci_history.sync.tasks.repository import ListWorkflows
@@ -61,8 +62,8 @@ def task_for(db: sqlite3.Connection, repo_id: int, pending: PendingFetch) -> Tas
             return ReadAnnotations(repo_id, pending, unread)
 
 
-def _planned_batch(batch: NextBatch, missing: MissingEvidence) -> Planned:
-    return Planned(batch.task.key, lambda: batch.task, STAGE_OF[missing])
+def _planned_batch(batch: Batch, missing: MissingEvidence) -> Planned:
+    return Planned(batch.key, lambda: batch, STAGE_OF[missing])
 
 
 class Planner:
@@ -139,15 +140,20 @@ class Planner:
                     batches[missing] = self._read_ahead.next_batch(missing, self._horizon)
                 batch = batches[missing]
                 if batch is None or (pending.run_id, pending.attempt) not in batch.attempts:
-                    key = FetchKey(Subject.ATTEMPT, pending.run_id, pending.attempt)
-                    yield Planned(key, partial(task_for, self._db, self._repo_id, pending), STAGE_OF[missing])
-                elif batch.should_fill_up:
-                    short_batches[missing] = _planned_batch(batch, missing)
+                    yield self._by_rest(pending)
+                    continue
+                planned = _planned_batch(batch.task, missing) if batch.task else self._by_rest(pending)
+                if batch.should_fill_up:
+                    short_batches[missing] = planned
                 else:
-                    yield _planned_batch(batch, missing)
+                    yield planned
         yield from map(self._list_window, unlisted)
         # Suites go first, since what they leave to REST can add to the other batches.
         yield from (short_batches[missing] for missing in STAGE_OF if missing in short_batches)
+
+    def _by_rest(self, pending: PendingFetch) -> Planned:
+        key = FetchKey(Subject.ATTEMPT, pending.run_id, pending.attempt)
+        return Planned(key, partial(task_for, self._db, self._repo_id, pending), STAGE_OF[pending.missing])
 
     def _unfinished_runs(self, windows: list[Window], now: int) -> Iterator[Planned]:
         """Each unfinished run is seen in its window or asked for by id, whichever costs less."""

@@ -17,7 +17,7 @@ LAST_REQUESTS = 3  # With so few left, a short batch is sent as it is.
 
 @dataclass(frozen=True)
 class NextBatch:
-    task: Batch
+    task: Batch | None  # It is None while the batch is so short that REST costs no more.
     attempts: set[tuple[int, int]]
     should_fill_up: bool  # Other work may add to it, and so goes first.
 
@@ -39,8 +39,8 @@ class ReadAhead:
         if missing.is_annotations and (graphql := self._usable()):
             size = graphql.batch_size(JOBS)
             jobs = previews.jobs_to_read(self._db, self._repo_id, missing, since, self._settled_before(), size)
-            if task := self._read_jobs(graphql, jobs):
-                return NextBatch(task, {(job.run_id, job.attempt) for job in jobs}, self._can_grow(len(jobs), size))
+            attempts = {(job.run_id, job.attempt) for job in jobs}
+            return NextBatch(self._read_jobs(graphql, jobs), attempts, self._can_grow(len(jobs), size))
         return None
 
     def batch_of_run(self, run_id: int) -> Batch | None:

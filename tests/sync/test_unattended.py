@@ -1,3 +1,4 @@
+import json
 import random
 import sqlite3
 from contextlib import closing
@@ -159,6 +160,39 @@ def mishaps(rng, rate):
     return fault
 
 
+def spoilt_queries(site, rng, rate):
+    """These GraphQL replies come as HTTP 200, with one node spoilt or with none at all."""
+
+    def fault(request):
+        if request.url.path != "/graphql" or rng.random() >= rate:
+            return None
+        body = json.loads(site.github(request).content)
+        nodes = body["data"]["nodes"]
+        position = rng.randrange(len(nodes))
+        node = nodes[position]
+        rows = node.get("stopped") or node["annotations"]
+        match rng.choice(["null", "another", "short", "emptied", "error", "no data"]):
+            case "null":
+                nodes[position] = None
+            case "another":
+                nodes[position] = nodes[position - 1]
+            case "short":
+                del rows["nodes"][-1:]
+            case "emptied":
+                rows.update(totalCount=0, nodes=[])
+            case "error":
+                body["errors"] = [{"type": "RESOURCE_LIMITS_EXCEEDED", "path": ["nodes", position]}]
+            case "no data":
+                body = {"errors": [{"type": rng.choice(["FORBIDDEN", "RATE_LIMITED", "INTERNAL"])}]}
+        return httpx.Response(200, json=body)
+
+    return fault
+
+
+def either(first, second):
+    return lambda request: first(request) or second(request)
+
+
 def misleading(site, rng, rate):
     """These replies are well formed: stale, short, repeated or miscounted."""
 
@@ -206,7 +240,7 @@ def test_misleading_pages_and_deletions_lose_no_run_and_are_not_called_complete_
     repo = site.host(*everything)
     site.sync()
     clean = site.everything()
-    conditions = st.tuples(st.integers(2, 30), st.sampled_from([0.1, 0.5]), st.integers(0, 20))
+    conditions = st.tuples(st.integers(2, 30), st.sampled_from([0.1, 0.5]), st.integers(0, 20), st.booleans())
 
     @settings(max_examples=15, suppress_health_check=list(HealthCheck))
     @given(st.lists(conditions, min_size=1, max_size=5), st.integers())
@@ -215,8 +249,9 @@ def test_misleading_pages_and_deletions_lose_no_run_and_are_not_called_complete_
         site.db = tmp_path / f"{len(site.requests)}.db"
         monkeypatch.setenv("CIHIST_DB", str(site.db))
         site.time.now, repo.runs = NOW, list(everything)
-        for budget, rate, deletions in syncs:
-            site.fault = never_twice_running(misleading(site, rng, rate))
+        for budget, rate, deletions, uses_graphql in syncs:
+            site.uses_graphql = uses_graphql
+            site.fault = either(never_twice_running(misleading(site, rng, rate)), spoilt_queries(site, rng, rate))
             site.sync("--max-requests", budget, code=None)
             # Only runs that are stored, and have no jobs to fetch, can be deleted without loss.
             stored = set(site.column("SELECT run_id FROM run_outcomes WHERE workflow = 'Bot'"))
@@ -240,29 +275,37 @@ def test_any_mix_of_budgets_faults_and_interruptions_ends_in_the_rows_of_one_cle
     for bot in repo.runs[-110:]:
         bot.attempts[0].conclusion = "skipped"
     repo.runs.append(rerun(run(timed_out(YESTERDAY)), passed(YESTERDAY + HOUR)))
+    repo.runs.append(run(*(timed_out(YESTERDAY + n, name=f"shard {n}") for n in range(26))))
     site.github.repos.append(repo)
     site.sync()
     clean = site.everything()
     assert {"concurrency", "job_timeout"} <= set(site.column("SELECT cause FROM attempt_outcomes"))
     conditions = st.tuples(
-        st.integers(1, 40), st.sampled_from([0, 0.05, 0.5]), st.sampled_from(["runs", "causes", "jobs"])
+        st.integers(1, 40),
+        st.sampled_from([0, 0.05, 0.5]),
+        st.sampled_from(["runs", "causes", "jobs"]),
+        st.sampled_from([True, True, False]),
     )
 
-    @settings(max_examples=12, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=20, suppress_health_check=list(HealthCheck))
     @given(st.lists(conditions, min_size=1, max_size=6), st.integers())
     def check(syncs, seed):
         rng = random.Random(seed)
         site.db = tmp_path / f"{len(site.requests)}.db"
         monkeypatch.setenv("CIHIST_DB", str(site.db))
-        for budget, rate, depth in syncs:
-            site.fault = mishaps(rng, rate)
+        for budget, rate, depth, uses_graphql in syncs:
+            site.uses_graphql = uses_graphql
+            site.fault = either(mishaps(rng, rate), spoilt_queries(site, rng, 0.5))
             try:
                 assert site.sync("--max-requests", budget, "--depth", depth, code=None).code in (0, 3, 130)
             except Killed:
                 continue
         site.mend()
         site.time.advance(DAY)
+        site.uses_graphql = rng.random() < 0.5
         site.sync()
         assert site.everything() == clean
 
     check()
+    assert len(site.batches("Suites")) > 20
+    assert site.batches("Jobs")
