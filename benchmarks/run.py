@@ -93,18 +93,19 @@ def compare(measured, cost, yardstick):
 
 
 def measure_syncs(folder, usual, large):
-    measure(*usual.sync("--depth", "causes", db=folder / "causes.db"))
+    measure(*usual.sync("--depth", "causes", "--no-graphql", db=folder / "causes.db"))
     charged, floor = len(usual.charged_paths()), usual.facts["floor"]
     show("Requests at depth causes, against the floor", f"{charged / floor:.2f} ×", f"{charged:,}, {floor:,}")
 
-    first, paths = measure(*usual.sync()), usual.charged_paths()
+    # The bare loop can repeat only GETs, and the large sync is compared with this one.
+    first, paths = measure(*usual.sync("--no-graphql")), usual.charged_paths()
     (folder / "paths").write_text("\n".join(paths))
     bare = measure(sys.executable, HERE / "bare_loop.py", usual.url, folder / "paths")
     compare(f"Sync of {len(paths):,} requests, against a bare loop", first, bare)
     cpu = first.cpu_seconds, bare.cpu_seconds
     show("The same, in the client's CPU time alone", f"{cpu[0] / cpu[1]:.2f} ×", f"{cpu[0]:.1f} s, {cpu[1]:.1f} s")
 
-    big, requests = measure(*large.sync()), len(large.charged_paths())
+    big, requests = measure(*large.sync("--no-graphql")), len(large.charged_paths())
     each = 1000 * big.seconds / requests, 1000 * first.seconds / len(paths)
     detail = f"{each[0]:.2f} ms, {each[1]:.2f} ms"
     show(f"Time a request over {requests:,}, against the usual", f"{each[0] / each[1]:.2f} ×", detail)

@@ -65,7 +65,14 @@ def main(repo, log):
         disable_nagle_algorithm = True
 
         def do_GET(self):
-            response = github(httpx.Request("GET", f"http://localhost{self.path}", headers=dict(self.headers)))
+            self.pass_on(b"")
+
+        def do_POST(self):
+            self.pass_on(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+
+        def pass_on(self, body):
+            url = f"http://localhost{self.path}"
+            response = github(httpx.Request(self.command, url, headers=dict(self.headers), content=body))
             print(response.status_code, self.path, file=log, flush=True)
             self.send_response_only(response.status_code)
             for name, value in response.headers.items():

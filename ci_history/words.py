@@ -36,6 +36,16 @@ def roughly(seconds: int) -> str:
     return f"{seconds // HOUR} h" if seconds < 2 * DAY else f"{seconds // DAY} days"
 
 
+def about(seconds: float) -> str:
+    """An estimate, with no more digits than it deserves."""
+    if seconds < 55:
+        return f"about {max(10, 10 * round(seconds / 10))} s"
+    if seconds < 90 * MINUTE:
+        step = 1 if seconds < 20 * MINUTE else 5
+        return f"about {step * round(seconds / MINUTE / step)} min"
+    return f"about {round(seconds / HOUR)} h" if seconds < 2 * DAY else f"about {round(seconds / DAY)} days"
+
+
 def ago(then: int, now: int) -> str:
     return f"{roughly(now - then)} ago" if now - then >= MINUTE else "just now"
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import httpx
 
-from ci_history.app.feedback import Feedback
+from ci_history.app.feedback import Feedback, say_nothing
+from ci_history.app.progress import ProgressLine
 from ci_history.app.references import RunRef
 from ci_history.app.settings import SIMULATED_API_URL, Settings
 from ci_history.clock import Clock
@@ -23,20 +24,10 @@ from ci_history.store.connection import transaction
 from ci_history.store.database import open_database
 from ci_history.store.lock import fetch_lock
 from ci_history.sync import one_run
-from ci_history.sync.depth import Stage
 from ci_history.sync.loop import Outcome as Outcome
 from ci_history.sync.loop import sync
 from ci_history.sync.targets import SyncRequest as SyncRequest
 from ci_history.times import Moment
-
-_STAGES = {
-    Stage.NEW_RUNS: "new runs",
-    Stage.CAUSES: "runs and causes",
-    Stage.STOPPED_JOBS: "the other stopped jobs",
-    Stage.PREVIEWED_JOBS: "the runners and steps of stopped jobs",
-    Stage.GREEN_JOBS: "the jobs of green runs",
-    Stage.GREEN_ANNOTATIONS: "the annotations of green jobs",
-}
 
 
 @dataclass(frozen=True)
@@ -47,11 +38,10 @@ class FetchedRun:
 
 def run_sync(settings: Settings, request: SyncRequest, limits: Limits, clock: Clock, feedback: Feedback) -> Outcome:
     with _connected(settings, limits, clock) as (db, client), feedback.progress() as show:
-
-        def show_stage(repo: str, stage: Stage, requests: int) -> None:
-            show(f"{repo}: {_STAGES[stage]}; {requests:,} requests")
-
-        outcome = sync(db, client, _graphql(settings, db, client), request, show_stage)
+        graphql = _graphql(settings, db, client)
+        # The estimate takes queries, which cron should not pay for.
+        progress = None if show is say_nothing else ProgressLine(db, client, graphql, request, show)
+        outcome = sync(db, client, graphql, request, progress)
     for problem in outcome.problems:
         feedback.complain(problem)
     if outcome.pause:

@@ -1,21 +1,23 @@
 """What is stored for each repository, and what is still to be fetched."""
 
-import math
 import sqlite3
 from collections import Counter
 from dataclasses import dataclass
 
-from ci_history.causes.missing import MissingEvidence
-from ci_history.github.budget import Quota
+from ci_history.github.budget import DEFAULT_RESERVE, Quota
+from ci_history.github.server import Server
+from ci_history.github.values import GraphQLState
 from ci_history.queries.coverage import Coverage, coverage_of
 from ci_history.queries.selection import Selection
-from ci_history.store import backlog, failed_fetches, follows, repositories, servers, windows
+from ci_history.store import failed_fetches, follows, repositories, servers, windows
 from ci_history.store.failed_fetches import FailedFetch
 from ci_history.store.follows import Owner
 from ci_history.store.repositories import Following, Repository
+from ci_history.sync.depth import STAGES, Depth, Stage
+from ci_history.sync.requests_left import RequestsLeft, requests_left
+from ci_history.sync.time_left import Conditions, TimeLeft, time_left
 
 MOST_MESSAGES = 5
-RUNS_A_PAGE = 100
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,21 @@ class RepoStatus:
     coverage: Coverage
     runs: int
     unread_attempts: Counter[str]  # They are counted by reason.
-    requests_to_list: int
-    requests_for_causes: int  # This covers only the runs listed so far.
-    requests_for_jobs: int  # These come on top of the requests for causes.
+    requests: RequestsLeft
     failed_fetches: list[FailedFetch]
     jobs_by_unknown_message: dict[str, int]  # The commonest message comes first.
+
+    @property
+    def requests_to_list(self) -> int:
+        return self.requests.of(Stage.NEW_RUNS)
+
+    @property
+    def requests_for_causes(self) -> int:
+        return self.requests.of(Stage.CAUSES)
+
+    @property
+    def requests_for_jobs(self) -> int:
+        return self.requests.of(*(stage for stage in Stage if stage > Stage.CAUSES))
 
 
 @dataclass(frozen=True)
@@ -37,18 +49,45 @@ class Contents:
     owners: list[Owner]
     unreached_repos: list[str]  # These were named to a sync that has not got to them yet.
     repos: list[RepoStatus]
+    graphql: GraphQLState | None  # It is None if nothing shows that GraphQL was ever asked.
+    time_left: TimeLeft | None  # This is for a sync with the default options.
 
 
 def contents_of(db: sqlite3.Connection, now: int) -> Contents:
     server = servers.stored(db)
     shown = {name for (name,) in db.execute("SELECT repo FROM coverage")}
+    graphql = _graphql_state(db, server) if server else None
+    repos = [
+        _status(db, repo, now, by_graphql=_can_batch(graphql, repo, now))
+        for repo in repositories.everything(db)
+        if repo.name in shown or _has_news(repo)
+    ]
+    quota, unreached = servers.last_quota(db), list(follows.requested_repos(db))
+    conditions = Conditions(now, servers.request_seconds(db), quota, is_paced=bool(server and server.is_cloud))
+    work = [repo.requests for repo in repos if not repo.coverage.is_finished]
     return Contents(
         api_url=server.api_url if server else None,
-        quota=servers.last_quota(db),
+        quota=quota,
         owners=follows.owners(db),
-        unreached_repos=list(follows.requested_repos(db)),
-        repos=[_status(db, repo, now) for repo in repositories.everything(db) if repo.name in shown or _has_news(repo)],
+        unreached_repos=unreached,
+        repos=repos,
+        graphql=graphql,
+        time_left=None if unreached else time_left(work, conditions),
     )
+
+
+def _graphql_state(db: sqlite3.Connection, server: Server) -> GraphQLState | None:
+    state = servers.graphql_state(db, server)
+    # An Enterprise Server may send no quota, and then only what GraphQL read shows that it is in use.
+    if state != GraphQLState() or db.execute("SELECT 1 FROM attempts WHERE preview NOT NULL LIMIT 1").fetchone():
+        return state
+    return None
+
+
+def _can_batch(graphql: GraphQLState | None, repo: Repository, now: int) -> bool:
+    if graphql is None or now < max(graphql.off_until or 0, repo.graphql_off_until or 0):
+        return False
+    return not (graphql.points and graphql.points.is_down_to(DEFAULT_RESERVE, now))
 
 
 def _has_news(repo: Repository) -> bool:
@@ -56,7 +95,7 @@ def _has_news(repo: Repository) -> bool:
     return repo.following != Following.FORGOTTEN and bool(repo.error or repo.finished_at)
 
 
-def _status(db: sqlite3.Connection, repo: Repository, now: int) -> RepoStatus:
+def _status(db: sqlite3.Connection, repo: Repository, now: int, *, by_graphql: bool) -> RepoStatus:
     stored = windows.load(db, repo.id)
     since = stored[-1].starts_at if stored else now
     last = repo.synced_at if repo.finished_at and repo.synced_at else max(now, repo.synced_at or 0)
@@ -66,10 +105,6 @@ def _status(db: sqlite3.Connection, repo: Repository, now: int) -> RepoStatus:
         return Counter(dict(db.execute(query, {"repo": repo.name})))
 
     [runs] = db.execute("SELECT count(*) FROM runs WHERE repo_id = ?", (repo.id,)).fetchone()
-    missing = backlog.count_attempts(db, repo.id)
-    unread_jobs = counts(
-        "SELECT unread_reason, count(*) FROM job_outcomes WHERE repo = :repo AND cause = 'unread' GROUP BY 1"
-    )
     messages = counts(
         """
         SELECT message, count(DISTINCT job_id) FROM job_annotations
@@ -78,30 +113,15 @@ def _status(db: sqlite3.Connection, repo: Repository, now: int) -> RepoStatus:
         GROUP BY 1
         """
     )
-    # As a rule an attempt's cause takes its jobs and one job's annotations, and an earlier attempt its outcome too.
-    for_causes = (
-        3 * missing[MissingEvidence.OUTCOME]
-        + 2 * missing[MissingEvidence.STOPPED_JOBS]
-        + missing[MissingEvidence.TELLING_ANNOTATIONS]
-    )
-    other_annotations = unread_jobs.total() - unread_jobs["gone"] - missing[MissingEvidence.TELLING_ANNOTATIONS]
+    requests = requests_left(db, repo, STAGES[Depth.JOBS], 0, by_graphql=by_graphql)
+    requests.rest[Stage.NEW_RUNS] = max(requests.rest[Stage.NEW_RUNS], len(coverage.missing))
     return RepoStatus(
         coverage=coverage,
         runs=runs,
         unread_attempts=counts(
             "SELECT unread_reason, count(*) FROM attempt_outcomes WHERE repo = :repo AND cause = 'unread' GROUP BY 1"
         ),
-        requests_to_list=_requests_to_list(coverage, runs),
-        requests_for_causes=for_causes,
-        requests_for_jobs=max(0, other_annotations) + missing[MissingEvidence.GREEN_JOBS],
+        requests=requests,
         failed_fetches=list(failed_fetches.load(db, repo.id).values()),
         jobs_by_unknown_message=dict(messages.most_common(MOST_MESSAGES)),
     )
-
-
-def _requests_to_list(coverage: Coverage, listed_runs: int) -> int:
-    """Supposes that the missing spans are as busy as the listed ones. Each takes a request at least."""
-    listed_seconds = sum(span.seconds for span in coverage.listed)
-    missing_seconds = sum(span.seconds for span in coverage.missing)
-    pages = math.ceil(listed_runs / RUNS_A_PAGE * missing_seconds / max(listed_seconds, 1))
-    return max(len(coverage.missing), pages)

@@ -1,10 +1,11 @@
 """The words of `cihist status`."""
 
 from ci_history.app.status import Status
-from ci_history.queries.status import RepoStatus
+from ci_history.github.budget import Quota
+from ci_history.queries.status import Contents, RepoStatus
 from ci_history.render.blocks import Block, Line, Outline
 from ci_history.render.spans import spans
-from ci_history.words import ago, count, counts, date, span
+from ci_history.words import about, ago, count, counts, date, span
 
 MOST_FAILURES = 10
 
@@ -18,14 +19,32 @@ def _overview(status: Status) -> list[Block]:
     server = f", from {contents.api_url}" if contents.api_url else ""
     lines: list[Block] = [Line(f"{status.path}, {status.size_bytes / 1e6:,.1f} MB{server}", "headline")]
     if quota := contents.quota:
-        reset = f"resets at {date(quota.reset_at, with_time=True)} UTC" if quota.reset_at > now else "has reset since"
-        lines.append(Line(f"Quota at the last sync: {quota.remaining:,} of {quota.limit:,} requests left; it {reset}."))
+        lines.append(Line(f"Quota at the last sync: {_left_of(quota, 'requests', now)}."))
     else:
         lines.append(Line("Quota: none seen."))
+    lines += map(Line, _graphql(contents, now))
+    if left := contents.time_left:
+        waits = ", with waits for the hourly quota (`sync --wait` sits them out)" if left.waits_for_quota else ""
+        lines.append(Line(f"Fetching all that is waiting takes {about(left.seconds)}{waits}."))
     for owner in contents.owners:
         error = f" Error: {owner.error}" if owner.error else ""
         lines.append(Line(f"Following every repository of {owner.name}.{error}", "notice" if error else "plain"))
     return lines + [Line(f"{name} is waiting for a sync to reach it.") for name in contents.unreached_repos]
+
+
+def _left_of(quota: Quota, unit: str, now: int) -> str:
+    reset = f"resets at {date(quota.reset_at, with_time=True)} UTC" if quota.reset_at > now else "has reset since"
+    return f"{quota.remaining:,} of {quota.limit:,} {unit} left; it {reset}"
+
+
+def _graphql(contents: Contents, now: int) -> list[str]:
+    state, instead = contents.graphql, "REST fetches the same, with more requests."
+    if state is None:
+        return [f"GraphQL has not been used. {instead}"]
+    lines = [f"GraphQL's own quota when last used: {_left_of(state.points, 'points', now)}."] if state.points else []
+    if state.off_until and now < state.off_until:
+        lines.append(f"GraphQL is not in use until {date(state.off_until, with_time=True)} UTC. {instead}")
+    return lines or ["GraphQL's own quota: none seen."]
 
 
 def _repository(status: RepoStatus, now: int) -> list[Block]:
@@ -39,15 +58,17 @@ def _repository(status: RepoStatus, now: int) -> list[Block]:
         facts.append(f"Unread attempts: {counts(status.unread_attempts)}.")
     waiting = {
         "to list the rest": status.requests_to_list,
-        "for the causes of the runs listed": status.requests_for_causes,
-        "for their other jobs": status.requests_for_jobs,
+        "for causes": status.requests_for_causes,
+        "for the other jobs": status.requests_for_jobs,
     }
     requests = counts(waiting)
     if repo.finished_at is not None:
         why = "archived" if repo.archived else "deleted or moved away"
         facts.append(f"Finished history since {date(repo.finished_at)}: it was {why}, so there is no more to fetch.")
     elif requests:
-        facts.append(f"Requests still needed, roughly: {requests}.")
+        how_near = "roughly" if status.requests.has_basis else "as far as is known"
+        supposing = ", if what is not listed is as busy" if coverage.missing and status.requests.has_basis else ""
+        facts.append(f"Requests still needed, {how_near}: {requests}{supposing}.")
     else:
         facts.append("Nothing is waiting to be fetched.")
 

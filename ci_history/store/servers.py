@@ -56,6 +56,15 @@ def last_quota(db: sqlite3.Connection) -> Quota | None:
     return Quota(*row) if row else None
 
 
+def save_request_seconds(db: sqlite3.Connection, seconds: float) -> None:
+    db.execute("UPDATE server SET request_seconds = ?", (seconds,))
+
+
+def request_seconds(db: sqlite3.Connection) -> float | None:
+    row = db.execute("SELECT request_seconds FROM server").fetchone()
+    return row[0] if row else None
+
+
 def graphql_state(db: sqlite3.Connection, server: Server) -> GraphQLState:
     query = """
         SELECT graphql_failures, graphql_off_until, points_limit, points_remaining, points_reset_at

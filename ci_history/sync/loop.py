@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -20,16 +20,28 @@ from ci_history.sync.repo_sync import FAILURES_TO_GIVE_UP, RepoSync
 from ci_history.sync.retry_queue import RetryQueue
 from ci_history.sync.source import RepositoryMissing
 from ci_history.sync.targets import SyncRequest, Target
+from ci_history.sync.time_left import RESERVE_PAST_CAUSES, Stopwatch
 from ci_history.times import MINUTE
 
 POLL_AGAIN_SECONDS = 5 * MINUTE
-RESERVE_PAST_CAUSES = 0.5
 POLLS_SHARE = 0.5  # Polls may use this share of the requests that are left before causes get a turn.
 MOST_COMPLAINTS = 5  # This is for one repository, and `status` has the rest.
 
 _STOPS_EVERYTHING = (Paused, Outage, TokenRefused)
 
-Progress = Callable[[str, Stage, int], None]  # It is told the repository, the stage and the requests charged so far.
+
+@dataclass(frozen=True)
+class Position:
+    """Where a sync has got to."""
+
+    repo: str
+    stage: Stage
+    repo_ids: Collection[int]  # These are being synced.
+    all_are_open: bool
+    stopwatch: Stopwatch
+
+
+Progress = Callable[[Position], None]
 
 
 @dataclass
@@ -76,7 +88,8 @@ class _Sync:
         self._client = client
         self._graphql = graphql
         self._request = request
-        self._progress = progress or (lambda name, stage, charged: None)
+        self._progress = progress
+        self._stopwatch = Stopwatch()
         self._stages = STAGES[request.depth]
         self._outcome = Outcome()
         self._targets: deque[Target] = deque()
@@ -174,15 +187,21 @@ class _Sync:
         queue = deque(self._repo_syncs.values())
         while queue and budget.clock.monotonic() < until:
             repo_sync = queue.popleft()
-            self._progress(repo_sync.session.name, stage, budget.charged)
+            self._tell(repo_sync.session.name, stage)
+            charged, began = budget.charged, budget.working_seconds()
             with self._isolated(self._target_of(repo_sync)):
                 if repo_sync.step(stage):
                     queue.append(repo_sync)
+            self._stopwatch.add(budget.charged - charged, budget.working_seconds() - began)
         budget.reserve = budget.limits.reserve
         return not queue
 
+    def _tell(self, name: str, stage: Stage) -> None:
+        if self._progress:
+            self._progress(Position(name, stage, self._repo_syncs.keys(), not self._targets, self._stopwatch))
+
     def _open(self, target: Target) -> None:
-        self._progress(target.name, Stage.NEW_RUNS, self._client.budget.charged)
+        self._tell(target.name, Stage.NEW_RUNS)
 
         def since() -> int | None:
             return None if target.since is None else target.since.resolve(self._client.now())
@@ -248,6 +267,8 @@ class _Sync:
                     endings.finish_if_over(self._db, repo_sync.session.stored(), self._client.now())
             if budget.quota:
                 servers.save_quota(self._db, budget.quota)
+            if (seconds := self._stopwatch.request_seconds) is not None:
+                servers.save_request_seconds(self._db, seconds)
         for repo_sync in (*self._repo_syncs.values(), *self._set_aside):
             complaints = repo_sync.complaints[:MOST_COMPLAINTS]
             if unsaid := len(repo_sync.complaints) - len(complaints):

@@ -140,6 +140,6 @@ def test_status_says_what_waits_and_shows_unknown_wordings(site):
     site.host(run(novel), *greens(7, YESTERDAY, 60))
     site.sync("--depth", "causes")
     status = site.run("status").out
-    assert "7 for their other jobs" in status
+    assert "7 for the other jobs" in status
     assert "1 × The queue overflowed." in status
     assert "999,995 of 1,000,000 requests left" in status
