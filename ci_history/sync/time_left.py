@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 
 from ci_history.github.budget import DEFAULT_RESERVE, REQUESTS_A_MINUTE, Quota
 from ci_history.sync.depth import Stage
@@ -12,23 +13,22 @@ from ci_history.times import HOUR, MINUTE
 
 RESERVE_PAST_CAUSES = 0.5
 FEWEST_TIMED_REQUESTS = 20
-TIMED_TURNS = 200
+TIMED_REQUESTS = 200
 
 
 class Stopwatch:
-    """Times the latest turns of a sync. Those that were free are left out, or a poll would seem slow."""
+    """Times the latest requests of a sync. Turns that were free are left out, or a poll would seem slow."""
 
     def __init__(self) -> None:
-        self._turns: deque[tuple[int, float]] = deque(maxlen=TIMED_TURNS)
+        self._seconds: deque[float] = deque(maxlen=TIMED_REQUESTS)
 
     def add(self, requests: int, seconds: float) -> None:
-        if requests > 0:
-            self._turns.append((requests, seconds))
+        self._seconds.extend(seconds / requests for _ in range(requests))
 
     @property
     def request_seconds(self) -> float | None:
-        requests = sum(requests for requests, _ in self._turns)
-        return sum(seconds for _, seconds in self._turns) / requests if requests >= FEWEST_TIMED_REQUESTS else None
+        """It is the median, since the few slow listings and batches come first, and most of the rest is quick."""
+        return median(self._seconds) if len(self._seconds) >= FEWEST_TIMED_REQUESTS else None
 
 
 @dataclass(frozen=True)

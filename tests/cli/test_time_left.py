@@ -14,7 +14,7 @@ from ci_history.github.budget import Quota
 from ci_history.github.endpoints import checks
 from ci_history.sync import requests_left
 from ci_history.sync.depth import Stage
-from ci_history.sync.time_left import Conditions, time_left
+from ci_history.sync.time_left import Conditions, Stopwatch, time_left
 from ci_history.times import DAY, HOUR
 from tests.builders import YESTERDAY, greens, run, timed_out
 from tests.site import NOW, REPO
@@ -121,6 +121,14 @@ def test_a_first_report_says_how_far_it_has_got(site, shown):
 def test_waits_follow_the_reserve_of_each_stage(rest, seconds, waits):
     left = time_left(work(**rest), Conditions(NOW, 1, Quota(1000, 1000, NOW + 1800), is_paced=False))
     assert (left.seconds, left.waits_for_quota) == (seconds, waits)
+
+
+def test_a_few_slow_requests_do_not_set_the_pace():
+    stopwatch = Stopwatch()
+    stopwatch.add(5, 50)
+    stopwatch.add(0, 50)
+    stopwatch.add(20, 10)
+    assert stopwatch.request_seconds == 0.5
 
 
 def test_quick_requests_are_held_to_the_pace():
