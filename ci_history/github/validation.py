@@ -40,4 +40,5 @@ def validate(model: type[Model], json: object) -> Model:
         raise InvalidResponse("an object was expected")
     if error["type"] == "missing" or error["input"] is None:
         raise InvalidResponse(f"'{field}' is missing")
-    raise InvalidResponse(f"'{field}' is {ascii(error['input'])[:40]}")
+    # The value is not quoted, since a proxy may have echoed the token into it.
+    raise InvalidResponse(f"'{field}' is not what it should be")
