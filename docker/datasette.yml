@@ -19,6 +19,9 @@ databases:
       alembic_version: &private { hidden: true }
       annotations: *private
       attempts: *private
+      blobs: *private
+      job_names: *private
+      workflow_files: *private
       etags: *private
       former_names: *private
       jobs: *private

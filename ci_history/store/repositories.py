@@ -17,6 +17,13 @@ class Following(StrEnum):
     FORGOTTEN = "forgotten"  # It is not followed even through its owner.
 
 
+class FilesProblem(StrEnum):
+    """Why a repository's workflow files cannot be listed."""
+
+    FORBIDDEN = "forbidden"
+    NOT_FOUND = "not_found"
+
+
 @dataclass(frozen=True)
 class Repository:
     id: int
@@ -37,6 +44,9 @@ class Repository:
     backfill_from: int | None = None
     backfill_to: int | None = None
     graphql_off_until: int | None = None
+    files_commit: str | None = None
+    files_problem: str | None = None
+    files_checked_at: int | None = None
 
     @property
     def owner(self) -> str:

@@ -78,6 +78,9 @@ class Repository(SQLModel, table=True):
     used_token: bool = _default("0")
     checks_forbidden: bool = _default("0")
     graphql_off_until: int | None  # GraphQL answered that the token may not read this repository's checks.
+    files_commit: str | None  # Its stored workflow files are those of this commit.
+    files_problem: str | None  # This says why they cannot be listed; see FilesProblem.
+    files_checked_at: int | None
     described_at: int
     synced_at: int | None  # Its newest runs were last listed then.
     swept_at: int | None
@@ -164,6 +167,44 @@ class Workflow(SQLModel, table=True):
     path: str
     listed: bool = _default("0")  # The name of an unlisted workflow comes from its runs.
     looked_up: bool = _default("0")
+
+
+class Blob(SQLModel, table=True):
+    """A file's content, by git's hash of it, so that no content is fetched twice."""
+
+    __tablename__ = "blobs"
+    sha: str = Field(primary_key=True)
+    content: bytes
+
+
+class WorkflowFile(SQLModel, table=True):
+    """A file in the default branch's .github/workflows. Its blob may not be fetched yet."""
+
+    __tablename__ = "workflow_files"
+    __table_args__ = (_CLUSTERED,)
+    repo_id: int = _part_of("repositories", primary_key=True)
+    path: str = Field(primary_key=True)
+    blob_sha: str
+    problem: str | None  # This says why it cannot be read.
+
+
+class JobName(SQLModel, table=True):
+    """A name that a workflow's jobs have had, and where the default branch's files define that job."""
+
+    __tablename__ = "job_names"
+    __table_args__ = (_partial_index("job_names_to_trace", "repo_id", where="NOT is_traced"), _CLUSTERED)
+    repo_id: int = _part_of("repositories", primary_key=True)
+    workflow_id: int = Field(primary_key=True)
+    name: str = Field(primary_key=True)
+    is_traced: bool = _default("0")  # It has been looked for in the files as they are now.
+
+    # These are the fields of a Trace, and are NULL where no file explains the name.
+    path: str | None
+    job_key: str | None
+    line: int | None
+    limit_state: str | None
+    limit_line: int | None
+    timeout_minutes: int | None
 
 
 class Run(SQLModel, table=True):

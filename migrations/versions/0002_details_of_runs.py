@@ -23,6 +23,7 @@ def upgrade() -> None:
     _extend_runs()
     _rebuild_attempts()
     _key_failed_fetches()
+    _add_workflow_files()
     # An unchanged page would never be read again, and so its rows would never gain the new columns.
     op.execute("DELETE FROM etags WHERE key LIKE 'window/%' OR key LIKE 'repository/%' OR key LIKE 'owner/%'")
 
@@ -120,6 +121,46 @@ def _rebuild_attempts() -> None:
         "attempts",
         ["repo_id", "missing", "created_at"],
         sqlite_where=sa.text("missing IS NOT NULL"),
+    )
+
+
+def _add_workflow_files() -> None:
+    op.add_column("repositories", sa.Column("files_commit", sa.String()))
+    op.add_column("repositories", sa.Column("files_problem", sa.String()))
+    op.add_column("repositories", sa.Column("files_checked_at", sa.Integer()))
+    op.create_table(
+        "blobs", sa.Column("sha", sa.String(), primary_key=True), sa.Column("content", sa.LargeBinary(), nullable=False)
+    )
+    op.create_table(
+        "workflow_files",
+        sa.Column("repo_id", sa.Integer(), primary_key=True),
+        sa.Column("path", sa.String(), primary_key=True),
+        sa.Column("blob_sha", sa.String(), nullable=False),
+        sa.Column("problem", sa.String()),
+        sa.ForeignKeyConstraint(["repo_id"], ["repositories.id"], ondelete="CASCADE"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "job_names",
+        sa.Column("repo_id", sa.Integer(), primary_key=True),
+        sa.Column("workflow_id", sa.Integer(), primary_key=True),
+        sa.Column("name", sa.String(), primary_key=True),
+        _flag("is_traced"),
+        sa.Column("path", sa.String()),
+        sa.Column("job_key", sa.String()),
+        sa.Column("line", sa.Integer()),
+        sa.Column("limit_state", sa.String()),
+        sa.Column("limit_line", sa.Integer()),
+        sa.Column("timeout_minutes", sa.Integer()),
+        sa.ForeignKeyConstraint(["repo_id"], ["repositories.id"], ondelete="CASCADE"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("job_names_to_trace", "job_names", ["repo_id"], sqlite_where=sa.text("NOT is_traced"))
+    op.execute(
+        """
+        INSERT INTO job_names (repo_id, workflow_id, name)
+        SELECT DISTINCT repo_id, workflow_id, name FROM jobs JOIN runs ON runs.id = run_id
+        """
     )
 
 

@@ -1,0 +1,47 @@
+"""The default branch's workflow files, and where they define each job that has been seen."""
+
+import sqlite3
+from dataclasses import dataclass
+
+from ci_history.store.repositories import FilesProblem, Repository
+from ci_history.workflows.model import LimitState, Trace
+
+JobKey = tuple[int, str]  # This is a workflow's id, and a job's name as the API gives it.
+
+
+@dataclass(frozen=True)
+class MissingFiles:
+    problem: FilesProblem | None
+    awaits_sync: bool
+    unreadable: dict[str, str]  # Each path has the reason.
+
+
+def traces(db: sqlite3.Connection, repo_id: int) -> dict[JobKey, Trace]:
+    """Leaves out the names that no file explains."""
+    query = """
+        SELECT workflow_id, name, path, job_key, line, limit_state, limit_line, timeout_minutes FROM job_names
+        WHERE repo_id = ? AND job_key NOT NULL
+    """
+    return {
+        (workflow_id, name): Trace(path, job_key, line, LimitState(state), limit_line, minutes)
+        for workflow_id, name, path, job_key, line, state, limit_line, minutes in db.execute(query, (repo_id,))
+    }
+
+
+def contents(db: sqlite3.Connection, repo_id: int) -> dict[str, bytes]:
+    """Gives the files that are fetched, by path."""
+    query = "SELECT path, content FROM workflow_files JOIN blobs ON sha = blob_sha WHERE repo_id = ? ORDER BY path"
+    return dict(db.execute(query, (repo_id,)))
+
+
+def missing_files(db: sqlite3.Connection, repo: Repository) -> MissingFiles:
+    query = """
+        SELECT path, problem FROM workflow_files
+        WHERE repo_id = ? AND (problem NOT NULL OR blob_sha NOT IN (SELECT sha FROM blobs)) ORDER BY path
+    """
+    problems = dict(db.execute(query, (repo.id,)))
+    return MissingFiles(
+        problem=FilesProblem(repo.files_problem) if repo.files_problem else None,
+        awaits_sync=repo.files_checked_at is None or None in problems.values(),
+        unreadable={path: problem for path, problem in problems.items() if problem},
+    )

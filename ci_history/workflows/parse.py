@@ -1,0 +1,86 @@
+"""A workflow file's bytes become its jobs, limits and groups."""
+
+import textwrap
+
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
+
+from ci_history.workflows.document import compose, decode, entries, line_of, value_of
+from ci_history.workflows.model import JobDefinition, Setting, StepDefinition, Unreadable, Value, WorkflowFile
+
+
+def parse_workflow(content: bytes) -> WorkflowFile:
+    """Raises Unreadable, with the reason."""
+    text = decode(content)
+    top = _Mapping(text, compose(text))
+    if not isinstance(top.node("jobs"), MappingNode):
+        raise Unreadable("it has no jobs")
+    jobs = {name: _job(text, key, body) for name, (key, body) in entries(top.node("jobs")).items()}
+    return WorkflowFile(top.string("name"), _triggers(top.value("on")), top.setting("concurrency"), jobs)
+
+
+class _Mapping:
+    def __init__(self, text: str, node: Node | None) -> None:
+        self._text = text
+        self._entries = entries(node)
+
+    def node(self, name: str) -> Node | None:
+        return self._entries[name][1] if name in self._entries else None
+
+    def value(self, name: str) -> Value:
+        return value_of(self.node(name))
+
+    def string(self, name: str) -> str | None:
+        node = self.node(name)
+        return node.value if isinstance(node, ScalarNode) and value_of(node) is not None else None
+
+    def setting(self, name: str) -> Setting | None:
+        if name not in self._entries:
+            return None
+        key, value = self._entries[name]
+        # An alias's node lies at its anchor, before the key, so then only the key's own line is quoted.
+        is_alias = value.start_mark.index < key.end_mark.index
+        rest = self._text[key.start_mark.index : None if is_alias else value.end_mark.index]
+        lines = rest.splitlines()[: 1 if is_alias else None]
+        while not lines[-1].strip() or lines[-1].lstrip().startswith("#"):  # A block runs on to the next key.
+            lines.pop()
+        written = textwrap.dedent(" " * key.start_mark.column + "\n".join(lines))
+        return Setting(line_of(key), value_of(value), written)
+
+
+def _triggers(on: Value) -> dict[str, Value]:
+    if isinstance(on, dict):
+        return on
+    return {event: None for event in (on if isinstance(on, list) else [on]) if isinstance(event, str)}
+
+
+def _job(text: str, key: Node, body: Node) -> JobDefinition:
+    if not isinstance(body, MappingNode):
+        raise Unreadable(f"the job on line {line_of(key)} has no settings")
+    job = _Mapping(text, body)
+    inputs, strategy, steps = job.value("with"), job.value("strategy"), job.node("steps")
+    step_nodes = steps.value if isinstance(steps, SequenceNode) else ()
+    return JobDefinition(
+        key=key.value,
+        line=line_of(key),
+        name=job.string("name"),
+        uses=job.string("uses"),
+        inputs=inputs if isinstance(inputs, dict) else {},
+        matrix=strategy.get("matrix") if isinstance(strategy, dict) else strategy,
+        runs_on=job.value("runs-on"),
+        limit=job.setting("timeout-minutes"),
+        concurrency=job.setting("concurrency"),
+        has_environment=job.node("environment") is not None,
+        steps=tuple(_step(text, index, node) for index, node in enumerate(step_nodes)),
+    )
+
+
+def _step(text: str, index: int, node: Node) -> StepDefinition:
+    step = _Mapping(text, node)
+    return StepDefinition(
+        index=index,
+        line=line_of(node),
+        name=step.string("name"),
+        uses=step.string("uses"),
+        run=step.string("run"),
+        limit=step.setting("timeout-minutes"),
+    )
