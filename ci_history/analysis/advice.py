@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from ci_history.analysis.finding import Finding, Unjudged
 from ci_history.analysis.history import History
 from ci_history.analysis.kinds import Kind
+from ci_history.analysis.places import placed
 from ci_history.analysis.registry import RULES
 from ci_history.analysis.replacements import Replacement, classify
 from ci_history.analysis.rule_input import RuleInput
@@ -27,11 +28,13 @@ class Advice:
     muted: int
     time_limits: list[TimeLimit]  # Those with the most timeouts come first.
     replacements: Counter[Replacement]
+    quietly_unjudged: list[Unjudged]
 
 
 def advise(repositories: Iterable[RuleInput], mutes: Sequence[Mute] = ()) -> Advice:
     findings: list[Finding] = []
     unjudged: list[Unjudged] = []
+    quietly_unjudged: list[Unjudged] = []
     time_limits: list[TimeLimit] = []
     replacements: Counter[Replacement] = Counter()
     muted = 0
@@ -43,14 +46,16 @@ def advise(repositories: Iterable[RuleInput], mutes: Sequence[Mute] = ()) -> Adv
             for result in rule.find(inputs):
                 is_muted = _is_muted(history, kind, result.subjects, mutes)
                 if isinstance(result, Unjudged):
-                    if not is_muted and result not in unjudged:  # Two rules can be missing the same thing.
+                    if result.is_quiet:
+                        quietly_unjudged += [] if is_muted else [result]
+                    elif not is_muted and result not in unjudged:  # Two rules can be missing the same thing.
                         unjudged.append(result)
                 elif is_muted:
                     muted += 1
                 else:
-                    findings.append(_fitted(history, result, mutes))
+                    findings.append(_fitted(history, placed(inputs, result), mutes))
     time_limits.sort(key=lambda limit: -len(limit.timeouts))
-    return Advice(sorted(findings, key=_rank), unjudged, muted, time_limits, replacements)
+    return Advice(sorted(findings, key=_rank), unjudged, muted, time_limits, replacements, quietly_unjudged)
 
 
 def _fitted(history: History, finding: Finding, mutes: Sequence[Mute]) -> Finding:
@@ -63,6 +68,8 @@ def _fitted(history: History, finding: Finding, mutes: Sequence[Mute]) -> Findin
 
 
 def _is_muted(history: History, kind: Kind, subjects: Sequence[str], mutes: Sequence[Mute]) -> bool:
+    if not mutes:
+        return False
     muted = _muted_subjects(history, kind, mutes)
     if None in muted:
         return True

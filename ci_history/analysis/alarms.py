@@ -96,8 +96,8 @@ def _check_findings(checked: Checked, totals: Totals, advice: Advice, kinds: fro
     [coverage] = totals.coverage
     if coverage.is_finished:  # No sync will bring what it lacks.
         return
-    for unjudged in advice.unjudged:
-        if unjudged.awaits_sync and kinds.intersection(unjudged.kinds):
+    for unjudged in (*advice.unjudged, *advice.quietly_unjudged):
+        if unjudged.awaits_sync and kinds.intersection(unjudged.kinds) and unjudged.reason not in checked.doubts:
             checked.doubts.append(unjudged.reason)
     if coverage.missing_runs:
         checked.doubts.append(f"{count(coverage.missing_runs, 'run')} could not be listed, so a finding may be missing")

@@ -10,6 +10,13 @@ LOCK_CAVEAT = (
     "If these runs deploy, publish or share state, the group is a lock, which the API cannot tell: keep it, and"
     " use queue: max without cancel-in-progress (not on Enterprise Server)."
 )
+_KEEP_THE_LOCK = (
+    "This workflow deploys or publishes, so its group is a lock: keep it. To give every run its turn, use queue: max"
+    " without cancel-in-progress (not on Enterprise Server)."
+)
+_IS_CALLABLE = (
+    "Other workflows can call this file, and a group in it can deadlock them. Set the group in a workflow that calls it."
+)
 _NO_FILE = "GitHub runs this workflow itself, so it has no file to edit."
 
 
@@ -33,6 +40,19 @@ class Wording:
     yaml: str | None = None
     caveat: str | None = None
     fix_without_file: str = "Look at the log of the run, and at the settings of the feature that starts it."
+    fix_if_deploys: str = _KEEP_THE_LOCK  # This replaces a fix that has a caveat.
+    offers_group: bool = False
+    fix_without_group: str = ""
+
+
+@dataclass(frozen=True)
+class Place:
+    """A line of a workflow file on the default branch."""
+
+    path: str
+    line: int
+    url: str
+    setting: str | None  # This is what the file says there, if it has the setting at all.
 
 
 class Facts(Protocol):
@@ -53,6 +73,9 @@ class Finding:
     stands_in_for: tuple[Kind, ...] = ()  # A check for one of these kinds alarms on this finding too.
     workflows: tuple[str, ...] = ()  # This is set where one finding can span several.
     has_file: bool = True
+    place: Place | None = None
+    deploys: bool | None = None  # None means that the files are not fetched, or cannot tell.
+    is_callable: bool = False
 
     @property
     def subjects(self) -> tuple[str, ...]:
@@ -61,9 +84,15 @@ class Finding:
     @cached_property
     def wording(self) -> Wording:
         wording = self.facts.wording()
-        if self.has_file:
-            return wording
-        return replace(wording, fix=f"{_NO_FILE} {wording.fix_without_file}", yaml=None, caveat=None)
+        if not self.has_file:
+            return replace(wording, fix=f"{_NO_FILE} {wording.fix_without_file}", yaml=None, caveat=None)
+        if wording.caveat and self.deploys:
+            return replace(wording, fix=wording.fix_if_deploys, yaml=None, caveat=None)
+        if self.deploys is False:
+            wording = replace(wording, caveat=None)
+        if wording.offers_group and self.is_callable:
+            return replace(wording, fix=f"{wording.fix_without_group} {_IS_CALLABLE}".lstrip(), yaml=None)
+        return wording
 
 
 @dataclass(frozen=True)
@@ -76,6 +105,7 @@ class Unjudged:
     reason: str
     awaits_sync: bool
     runner: str | None = None
+    is_quiet: bool = False  # Workflow files are optional, so only a check for this kind says that they are missing.
 
     @property
     def subjects(self) -> tuple[str, ...]:

@@ -15,3 +15,4 @@ class Kind(StrEnum):
     RUNNER_TROUBLE = "runner_trouble"
     ALWAYS_TIMES_OUT = "always_times_out"
     BLOCKED = "blocked"
+    NEAR_LIMIT = "near_limit"

@@ -11,6 +11,7 @@ from ci_history.analysis.rules import (
     blocked,
     hang,
     lost_run,
+    near_limit,
     no_cancel,
     runner_trouble,
     same_commit,
@@ -39,4 +40,5 @@ RULES: dict[Kind, Rule] = {
     Kind.RUNNER_TROUBLE: Rule(runner_trouble.find, harm=2),
     Kind.ALWAYS_TIMES_OUT: Rule(always_times_out.find, harm=10),
     Kind.BLOCKED: Rule(blocked.find, harm=20),
+    Kind.NEAR_LIMIT: Rule(near_limit.find, harm=1),
 }

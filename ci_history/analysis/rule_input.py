@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from ci_history.analysis.files import Files, NearJob
 from ci_history.analysis.history import History
 from ci_history.analysis.time_limits import TimeLimit
 from ci_history.queries.attempts import Attempt, WorkflowRuns
@@ -21,6 +22,8 @@ class TroubledRunner:
 class RuleInput:
     history: History
     time_limits: list[TimeLimit]
+    files: Files
+    near_jobs: list[NearJob]
     troubled_runners: list[TroubledRunner]
     # These attempts have waited for over a day, oldest first. They may have begun before the period.
     waiters: list[Attempt]

@@ -2,22 +2,23 @@
 
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from statistics import median
 
+from ci_history.analysis import sizing
 from ci_history.analysis.activity import Activity, activity
+from ci_history.analysis.files import Needs
+from ci_history.analysis.sizing import ENOUGH_GREEN_RUNS, GRACE_SECONDS
+from ci_history.workflows.model import StepDefinition, Trace
 from ci_history.analysis.history import History
 from ci_history.analysis.streaks import Streak
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries.job_times import Execution, StepTime, TimedOutJob
 from ci_history.times import MINUTE
 
-ENOUGH_GREEN_RUNS = 10
-TIGHT_MEDIAN, TIGHT_P95 = 0.7, 0.8  # These are shares of the limit.
 HANG_FACTOR = 2  # A job hangs if its limit is at least this many times its p95.
-_GRACE_SECONDS = MINUTE  # A green run that outlasts a limit by more than this ran under a higher one.
 _STEP_SAMPLE = 50  # The steps of this many of the latest runs are compared.
 
 
@@ -55,6 +56,10 @@ class TimeLimit:
     hung_step: HungStep | None = None
     runner_stalled: bool = False
     active: bool = True
+    # These come from the default branch's files.
+    trace: Trace | None = None
+    step_in_file: StepDefinition | None = None  # This is the step that hangs.
+    needs: Needs = field(default_factory=Needs)
 
     @property
     def url(self) -> str:
@@ -70,11 +75,42 @@ class TimeLimit:
 
     @cached_property
     def p95_seconds(self) -> int | None:
-        return self._durations[math.ceil(0.95 * len(self._durations)) - 1] if self._durations else None
+        return sizing.p95(self._durations)
+
+    @cached_property
+    def longest_seconds(self) -> int:
+        return max((green.seconds for green in self.greens), default=0)
+
+    @property
+    def cap_minutes(self) -> int | None:
+        return sizing.runner_cap(self.runner, self.longest_seconds)
+
+    @property
+    def seconds_in_file(self) -> int | None:
+        """Says when the job would be stopped today, where the files tell."""
+        minutes = sizing.effective_minutes(self.trace, self.cap_minutes)
+        return minutes * MINUTE if minutes else None
+
+    @property
+    def in_force(self) -> bool:
+        """It is the last limit that the job hit, and the file is not known to have another."""
+        return self.is_latest and self.seconds_in_file in (None, self.stopped_after_seconds)
+
+    @property
+    def has_finding(self) -> bool:
+        is_diagnosed = self.streak is not None or self.diagnosis in (Diagnosis.OUTGROWN, Diagnosis.HANGS)
+        return self.cause is Cause.JOB_TIMEOUT and self.is_latest and self.active and is_diagnosed
+
+    @property
+    def has_room_in_file(self) -> bool:
+        """The job had outgrown this limit, and the file now gives it enough."""
+        if self.cause is not Cause.JOB_TIMEOUT or self.diagnosis is not Diagnosis.OUTGROWN or not self.seconds_in_file:
+            return False
+        return not sizing.is_tight(self.median_seconds or 0, self.p95_seconds or 0, self.seconds_in_file)
 
     @property
     def was_raised(self) -> bool:
-        last_at, longest = self.timeouts[-1].ended_at, self.stopped_after_seconds + _GRACE_SECONDS
+        last_at, longest = self.timeouts[-1].ended_at, self.stopped_after_seconds + GRACE_SECONDS
         return any(green.ended_at > last_at and green.seconds > longest for green in self.greens)
 
     def activity(self, now: int) -> Activity:
@@ -82,7 +118,8 @@ class TimeLimit:
         if self.streak:
             return activity(timeout_times, [], now)
         state = activity(timeout_times, [green.ended_at for green in self.greens], now)
-        return replace(state, clean_runs_to_go=0) if self.was_raised or not self.is_latest else state
+        has_ended = self.was_raised or not self.is_latest or self.has_room_in_file
+        return replace(state, clean_runs_to_go=0) if has_ended else state
 
     @property
     def diagnosis(self) -> Diagnosis:
@@ -91,7 +128,7 @@ class TimeLimit:
             return Diagnosis.TOO_FEW_GREEN_RUNS
         if self.streak:  # The green runs are from before whatever changed.
             return Diagnosis.UNCLEAR
-        if self.median_seconds > TIGHT_MEDIAN * limit or self.p95_seconds > TIGHT_P95 * limit:
+        if sizing.is_tight(self.median_seconds, self.p95_seconds, limit):
             return Diagnosis.OUTGROWN
         # A job that passes once it is given longer had grown, however short its earlier runs were.
         hangs = limit >= HANG_FACTOR * self.p95_seconds and not self.was_raised
@@ -145,7 +182,7 @@ def _comparable_greens(job: TimedOutJob, at_other_limits: list[TimedOutJob]) -> 
     if job.limit_seconds is None:
         return job.greens
     first_at, last_at = job.timeouts[0].ended_at, job.timeouts[-1].ended_at
-    too_long = [green.ended_at for green in job.greens if green.seconds > job.limit_seconds + _GRACE_SECONDS]
+    too_long = [green.ended_at for green in job.greens if green.seconds > job.limit_seconds + GRACE_SECONDS]
     at_lower, at_any_other = [], []
     for other in at_other_limits:
         times = [timeout.ended_at for timeout in other.timeouts]

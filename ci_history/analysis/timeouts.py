@@ -1,4 +1,4 @@
-"""What the two rules about time limits share."""
+"""What the rules about time limits share."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from ci_history.analysis.finding import Facts, Finding, FindingKey, Unjudged
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
-from ci_history.analysis.time_limits import ENOUGH_GREEN_RUNS, Diagnosis, TimeLimit
+from ci_history.analysis.time_limits import Diagnosis, TimeLimit
+from ci_history.analysis.sizing import ENOUGH_GREEN_RUNS
 from ci_history.causes.vocabulary import Cause
 from ci_history.times import MINUTE
 from ci_history.words import count
@@ -44,6 +45,8 @@ def find_diagnosed(
         )
 
 
-def limit_minutes(seconds: float) -> int:
-    """Rounds up to the next 5 minutes, and to at least 10."""
-    return max(10, 5 * math.ceil(seconds / MINUTE / 5))
+def raise_or_split(runner: str, suggested_minutes: int | None, cap_minutes: int | None) -> str:
+    if cap_minutes is None:
+        return "Raise the job's limit, or make it faster."
+    split = f"Split the job: {runner} stops any job at {cap_minutes} min."
+    return f"{split} Until then, raise its limit." if suggested_minutes else split

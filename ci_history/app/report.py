@@ -1,7 +1,9 @@
 """Builds a report, fetching first if it must."""
 
 import sqlite3
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from ci_history.analysis.advice import Advice, Mute, advise
 from ci_history.app.feedback import SILENT, Feedback
@@ -25,6 +27,8 @@ from ci_history.times import HOUR, MINUTE, Moment
 
 # A repository never seen gets a short first fetch, so that one command serves a newcomer.
 FIRST_FETCH = Limits(max_requests=200, max_seconds=MINUTE)
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,12 @@ class Report:
 
 
 def build_report(settings: Settings, request: ReportRequest, clock: Clock, feedback: Feedback = SILENT) -> Report:
+    return read_after_fetching(settings, request, clock, feedback, lambda db: read_report(db, settings, request, clock))
+
+
+def read_after_fetching(
+    settings: Settings, request: ReportRequest, clock: Clock, feedback: Feedback, read: Callable[[sqlite3.Connection], _Result]
+) -> _Result:
     """Opens the database only once, unless something has to be fetched."""
     since = request.scope.period(int(clock.now())).since
     to_fetch = request.scope.repos
@@ -70,7 +80,7 @@ def build_report(settings: Settings, request: ReportRequest, clock: Clock, feedb
         with snapshot(settings) as db:
             to_fetch = _repos_to_fetch(db, request)
             if not to_fetch:
-                return _read(db, settings, request, clock)
+                return read(db)
     elif not to_fetch:
         raise UsageError("no repository is stored yet; name one with --repo OWNER/NAME, or try `cihist demo`")
     limits = Limits() if request.sync_first else FIRST_FETCH
@@ -79,7 +89,7 @@ def build_report(settings: Settings, request: ReportRequest, clock: Clock, feedb
     if request.sync_first and exit_code == Exit.DONE:
         _fetch_period_before(settings, request.scope, to_fetch, clock, feedback)
     with snapshot(settings) as db:
-        return _read(db, settings, request, clock)
+        return read(db)
 
 
 def _repos_to_fetch(db: sqlite3.Connection, request: ReportRequest) -> tuple[str, ...]:
@@ -88,12 +98,12 @@ def _repos_to_fetch(db: sqlite3.Connection, request: ReportRequest) -> tuple[str
     return repos.unfinished(db, repos.never_listed(db, request.scope.repos))
 
 
-def _read(db: sqlite3.Connection, settings: Settings, request: ReportRequest, clock: Clock) -> Report:
+def read_report(db: sqlite3.Connection, settings: Settings, request: ReportRequest, clock: Clock, *, with_advice: bool = True) -> Report:
     now = current_time(db, clock)
     selection = request.scope.select(db, now)
     refuse_unknown_workflow(db, selection)
     figures = gather(db, selection, request.by, days=request.with_days)
-    advice = advise(read_rule_inputs(db, selection, figures.totals.coverage), request.mutes)
+    advice = advise(read_rule_inputs(db, selection, figures.totals.coverage if with_advice else []), request.mutes)
     return Report(
         figures=figures,
         advice=advice,

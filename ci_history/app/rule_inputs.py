@@ -12,6 +12,7 @@ from ci_history.analysis.rule_input import RuleInput, TroubledRunner
 from ci_history.analysis.rules import no_cancel, runner_trouble, stuck_group
 from ci_history.analysis.streaks import latest_streak
 from ci_history.analysis.time_limits import Diagnosis, TimeLimit
+from ci_history.app import file_inputs
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries import attempts, job_endings, job_times, runners
 from ci_history.queries.attempts import Attempt
@@ -34,10 +35,11 @@ def read_rule_inputs(db: sqlite3.Connection, selection: Selection, coverages: li
 
 
 def _rule_input(db: sqlite3.Connection, selection: Selection, history: History) -> RuleInput:
-    limits = [
-        time_limits.with_activity(history, _with_steps(db, _with_streak(db, selection, limit)))
-        for limit in time_limits.of_jobs(history, job_times.timed_out_jobs(db, selection))
-    ]
+    files = file_inputs.read_files(db, history)
+    limits = []
+    for limit in time_limits.of_jobs(history, job_times.timed_out_jobs(db, selection)):
+        diagnosed = _with_steps(db, _with_streak(db, selection, limit))
+        limits.append(time_limits.with_activity(history, file_inputs.with_file(db, selection, files, diagnosed)))
     waiters = []
     if history.repo.finished_at is None:  # Nobody can free a run in a finished repository, and none queues behind it.
         waiters = attempts.still_waiting(db, selection, history.repo.id, history.as_of - stuck_group.WAITED_SECONDS)
@@ -48,6 +50,8 @@ def _rule_input(db: sqlite3.Connection, selection: Selection, history: History) 
     return RuleInput(
         history=history,
         time_limits=sorted(limits, key=lambda limit: (-len(limit.timeouts), limit.workflow, limit.job)),
+        files=files,
+        near_jobs=file_inputs.near_jobs(db, selection, history, files),
         troubled_runners=_troubled_runners(db, selection, history),
         waiters=waiters,
         runs_since_waiters=runs_since_waiters,

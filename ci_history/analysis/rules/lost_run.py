@@ -39,6 +39,7 @@ class LostRun:
             figures=f"Cancelled by {', '.join(culprits)}, on another commit.",
             fix="Put the event and the ref in the group, so that these runs have one of their own.",
             yaml=_YAML,
+            offers_group=True,
             caveat=LOCK_CAVEAT,
         )
 

@@ -39,7 +39,10 @@ class NoCancel:
             f" have saved {self.wasted_seconds // MINUTE:,} runner min, {share:.0%} of the workflow's time.",
             fix="Give each pull request a group that cancels.",
             yaml=_YAML,
+            offers_group=True,
             caveat=_CAVEAT,
+            fix_if_deploys="This workflow deploys or publishes, and a cancel could leave that half done. Move the other"
+            " jobs to a workflow of their own, and let that one cancel.",
         )
 
 

@@ -30,10 +30,15 @@ class SameCommit:
     commonest_events: tuple[str, str]  # These two events, in alphabetical order, started the most twins.
     default_branch: str | None
 
+    @property
+    def has_extra_push(self) -> bool:
+        first, second = self.commonest_events
+        return first != second and "push" in (first, second)
+
     def wording(self) -> Wording:
         first, second = self.commonest_events
         events = f"two {first} events" if first == second else f"{first} and {second}"
-        if first != second and "push" in (first, second):
+        if self.has_extra_push:
             fix = "Drop the extra trigger: run on pushes to the default branch only."
             yaml = f"on:\n  push:\n    branches: [{json.dumps(self.default_branch)}]\n  {first}:"
             caveat = None
@@ -47,6 +52,10 @@ class SameCommit:
             fix=fix,
             yaml=yaml,
             caveat=caveat,
+            fix_if_deploys="Drop the extra trigger (often the type labeled or edited). Keep the group: this workflow"
+            " deploys or publishes, so it is a lock.",
+            offers_group=not self.has_extra_push,
+            fix_without_group="Drop the extra trigger (often the type labeled or edited).",
         )
 
 

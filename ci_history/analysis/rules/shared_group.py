@@ -45,6 +45,7 @@ class SharedGroup:
             f" {culprits}, going by timing.{group}",
             fix="Put the workflow and the pull request's number in the group.",
             yaml=_YAML,
+            offers_group=True,
             caveat=LOCK_CAVEAT,
         )
 

@@ -51,6 +51,7 @@ class StarvedBranch:
             figures=figures,
             fix="Cancel only on pull requests, and key the group on the commit so that each one is tested.",
             yaml=_YAML,
+            offers_group=True,
             caveat=LOCK_CAVEAT,
         )
 

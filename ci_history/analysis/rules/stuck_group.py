@@ -42,7 +42,9 @@ class StuckGroup:
             figures=f"Run {self.waiter.run_id} is {self.waiter.status.replace('_', ' ')}. {behind}",
             fix="Approve or cancel that run. If it waits for approval, take the lock only after that:",
             yaml=_YAML,
+            offers_group=True,
             fix_without_file="Approve or cancel that run.",
+            fix_without_group="Approve or cancel that run.",
         )
 
 
