@@ -1,6 +1,6 @@
 """What cihist knows of a workflow file. This loads no YAML library."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TypeAlias
 
@@ -52,6 +52,7 @@ class WorkflowFile:
     triggers: dict[str, Value]  # Each event has its settings, or None.
     concurrency: Setting | None
     jobs: dict[str, JobDefinition]
+    text: str = field(default="", compare=False, repr=False)
 
 
 class LimitState(StrEnum):

@@ -1,0 +1,123 @@
+"""Which job of which file a name from the API stands for. No answer is better than a wrong one."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from ci_history.workflows.budget import Budget, TooMuchWork
+from ci_history.workflows.calls import MAX_LEVELS, Inputs, called_path, own_inputs, passed_inputs
+from ci_history.workflows.expressions import evaluate
+from ci_history.workflows.model import LimitState, Trace, WorkflowFile
+from ci_history.workflows.names import Fit, JobNames, Origin
+from ci_history.workflows.values import PartlyKnown
+
+MAX_NAME = 2_000
+STEPS_FOR_A_FILE = 200_000
+STEPS_FOR_A_NAME = 50_000
+MAX_MINUTES = 2**31 - 1
+
+_SEPARATOR = re.compile(r"(?= / )")
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """One way to read a name: a fit for each caller, and last for the job."""
+
+    fits: tuple[Fit, ...]
+    path: str | None  # This is None if the job is in no file that is at hand.
+
+    @property
+    def rank(self) -> tuple[int, ...]:
+        """Today's legs come first, then the most literal text, then a job that ran and is no caller, then the fewest gaps."""
+        origins = [fit.origin for fit in self.fits]
+        return (
+            -origins.count(Origin.FORMER_LEG),
+            sum(fit.literal_length for fit in self.fits) + len(" / ") * (len(self.fits) - 1),
+            -origins.count(Origin.SKIPPED),
+            self.fits[-1].job.uses is None,
+            -sum(fit.has_gaps for fit in self.fits),
+        )
+
+
+class Tracer:
+    """Expands each file once for each set of inputs, so keep one for all the names of a repository."""
+
+    def __init__(self, files: Mapping[str, WorkflowFile], repo: str) -> None:
+        self._files = files
+        self._repo = repo
+        self._names = lru_cache(maxsize=1024)(self._expand)
+
+    def trace(self, workflow_path: str, job_name: str) -> Trace | None:
+        path = self._own_path(workflow_path)
+        if path not in self._files or len(job_name) > MAX_NAME:
+            return None
+        try:
+            readings = list(self._read(job_name, path, own_inputs(self._files[path]), (), Budget(STEPS_FOR_A_NAME)))
+        except TooMuchWork:
+            return None
+        best = max((reading.rank for reading in readings), default=None)
+        return _agreed({_trace(reading) for reading in readings if reading.rank == best})
+
+    def _own_path(self, path: str) -> str:
+        """The API may give OWNER/NAME/FILE@REF."""
+        if path.lower().startswith(f"{self._repo.lower()}/"):
+            path = path[len(self._repo) + 1 :]
+        return path if path in self._files else path.partition("@")[0]
+
+    def _expand(self, path: str, inputs: Inputs) -> JobNames | None:
+        contexts = PartlyKnown(inputs=PartlyKnown(inputs), github=PartlyKnown(repository=self._repo))
+        try:
+            return JobNames(self._files[path], contexts, Budget(STEPS_FOR_A_FILE))
+        except TooMuchWork:
+            return None
+
+    def _read(
+        self, name: str, path: str, inputs: Inputs, callers: tuple[Fit, ...], budget: Budget
+    ) -> Iterator[_Reading]:
+        names = self._names(path, inputs)
+        if names is None:
+            raise TooMuchWork
+        budget.spend(names.size)
+        for fit in names.fits(name):
+            # A name that is all expression proves nothing, unless its caller's name leaves no other job.
+            is_only_choice = len(self._files[path].jobs) == 1 and not all(other.fits_anything for other in callers)
+            is_shown = is_only_choice or not fit.fits_anything
+            # A caller alone is a skipped one. It has no limit, but it keeps the name from other jobs.
+            yield _Reading((*callers, fit), path if is_shown and fit.job.uses is None else None)
+
+        # Names can hold the separator themselves, so each place is tried.
+        for separator in _SEPARATOR.finditer(name):
+            budget.spend(names.size)
+            head, rest = name[: separator.start()], name[separator.start() + len(" / ") :]
+            for fit in names.fits(head):
+                if fit.job.uses is None:
+                    continue
+                called = called_path(fit.job)
+                if called is not None and called in self._files and len(callers) + 1 < MAX_LEVELS:
+                    passed = passed_inputs(fit.job, fit.contexts, self._files[called])
+                    budget.spend(len(passed))
+                    yield from self._read(rest, called, passed, (*callers, fit), budget)
+                # The job may be in a file that is not at hand, or gone from the one that is.
+                yield _Reading((*callers, fit), None)
+
+
+def _trace(reading: _Reading) -> Trace | None:
+    if reading.path is None:
+        return None
+    job, contexts = reading.fits[-1].job, reading.fits[-1].contexts
+    if job.limit is None:
+        return Trace(reading.path, job.key, job.line, LimitState.UNSET, None, None)
+    minutes = evaluate(job.limit.value, contexts)
+    # GitHub takes no string for a number, and cuts off a fraction.
+    if isinstance(minutes, float) and 1 <= minutes <= MAX_MINUTES:
+        return Trace(reading.path, job.key, job.line, LimitState.SET, job.limit.line, int(minutes))
+    return Trace(reading.path, job.key, job.line, LimitState.UNKNOWN, job.limit.line, None)
+
+
+def _agreed(traces: set[Trace | None]) -> Trace | None:
+    """A tie between jobs has no answer. One between legs or callers of one job leaves only the limit open."""
+    if len(traces) == 1:
+        return traces.pop()
+    jobs = {trace and replace(trace, limit_state=LimitState.UNKNOWN, timeout_minutes=None) for trace in traces}
+    return jobs.pop() if len(jobs) == 1 else None
