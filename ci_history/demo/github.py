@@ -13,6 +13,7 @@ import httpx
 
 from ci_history.clock import Clock
 from ci_history.demo import payloads
+from ci_history.demo.files import SimulatedFiles
 from ci_history.demo.graphql import SimulatedGraphQL
 from ci_history.demo.model import Repository, Run
 from ci_history.times import HOUR
@@ -28,6 +29,7 @@ class SimulatedGitHub:
         self.quota = quota
         self.former_names: dict[str, Repository] = {}
         self.graphql = SimulatedGraphQL()
+        self._files = SimulatedFiles()
         self.charged = 0  # A GraphQL query counts as one request here, though it uses none of REST's quota.
         self._used, self._reset_at = 0, 0
         self.reindex()
@@ -91,6 +93,8 @@ class SimulatedGitHub:
             return self._list_runs(request, repo, now)
         if path == "/actions/workflows":
             return _page(request, sorted({run.workflow for run in repo.runs}), payloads.workflow, "workflows")
+        if (body := self._files.answer(request, repo, path)) is not None:
+            return _json(body)
         if match := re.fullmatch(r"/check-runs/(\d+)/annotations", path):
             job = self._jobs.get(int(match[1]))
             return _page(request, payloads.annotations(job), dict) if job else None

@@ -67,4 +67,5 @@ class Repository:
     runs: list[Run]
     default_branch: str = "main"
     archived: bool = False
+    files: dict[str, bytes] = field(default_factory=dict)  # These are on the default branch, by path.
     id: int = field(default_factory=new_id)

@@ -3,7 +3,8 @@
 import sqlite3
 from dataclasses import dataclass
 
-from ci_history.store.repositories import FilesProblem, Repository
+from ci_history.store.repositories import FilesProblem as FilesProblem
+from ci_history.store.repositories import Repository
 from ci_history.workflows.model import LimitState, Trace
 
 JobKey = tuple[int, str]  # This is a workflow's id, and a job's name as the API gives it.

@@ -18,10 +18,11 @@ class Following(StrEnum):
 
 
 class FilesProblem(StrEnum):
-    """Why a repository's workflow files cannot be listed."""
+    """Why a repository's workflow files cannot be fetched."""
 
     FORBIDDEN = "forbidden"
     NOT_FOUND = "not_found"
+    FAILED = "failed"
 
 
 @dataclass(frozen=True)

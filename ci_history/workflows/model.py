@@ -1,5 +1,6 @@
 """What cihist knows of a workflow file. This loads no YAML library."""
 
+import hashlib
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
@@ -8,6 +9,11 @@ FOLDER = ".github/workflows"
 MAX_BYTES = 1 << 20
 
 Value: TypeAlias = "str | float | bool | list[Value] | dict[str, Value] | None"
+
+
+def blob_sha(content: bytes) -> str:
+    """Gives git's hash of a file's content."""
+    return hashlib.sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest()
 
 
 class Unreadable(Exception):
