@@ -14,6 +14,8 @@ databases:
         description: One row for each step of those jobs.
       job_annotations:
         description: One row for each annotation that was read, GitHub's stop messages among them.
+      job_definitions:
+        description: One row for each job name of a workflow, with its file, line and limit on the default branch.
       coverage:
         description: One row for each repository, with the span listed, the last sync and what is still unread.
       alembic_version: &private { hidden: true }

@@ -36,6 +36,7 @@ VIEWS = {
     " concurrency_group run_seconds url",
     "step_outcomes": "repo run_id attempt job_id workflow created_at job number step started_at conclusion run_seconds",
     "job_annotations": "repo run_id attempt job_id level path start_line title message",
+    "job_definitions": "repo workflow job path job_key line timeout_minutes workflow_id",
     "coverage": "repo followed listed_from last_sync_at unread_attempts unfetched_attempts last_error",
 }
 CAUSES = "concurrency job_timeout step_timeout fail_fast manual no_runner runner_lost blocked platform unknown unread"

@@ -19,7 +19,7 @@ from ci_history.github.credentials import Token
 from ci_history.github.graphql import GraphQL
 from ci_history.github.server import Server
 from ci_history.github.token_lookup import find_credentials
-from ci_history.store import repositories, servers
+from ci_history.store import job_names, repositories, servers
 from ci_history.store.connection import transaction
 from ci_history.store.database import open_database
 from ci_history.store.lock import fetch_lock
@@ -56,9 +56,13 @@ def fetch_run(
     try:
         with _connected(settings, Limits(max_requests), clock) as (db, client):
             session = one_run.open_repository(db, client, _graphql(settings, db, client), repo)
-            if refresh:
-                ref = RunRef(one_run.fetch_run(session, ref.id, is_job=ref.is_job), repo)
-            one_run.fetch_evidence(session, ref.id)
+            try:
+                if refresh:
+                    ref = RunRef(one_run.fetch_run(session, ref.id, is_job=ref.is_job), repo)
+                one_run.fetch_evidence(session, ref.id)
+            finally:
+                with transaction(db):
+                    job_names.trace_new(db)
     except CihistError as problem:
         return FetchedRun(ref, problem)
     return FetchedRun(ref, None)

@@ -22,6 +22,7 @@ _STAGES = {
     Stage.CAUSES: "runs and causes",
     Stage.STOPPED_JOBS: "the other stopped jobs",
     Stage.PREVIEWED_JOBS: "the runners and steps of stopped jobs",
+    Stage.WORKFLOW_FILES: "the workflow files",
     Stage.GREEN_JOBS: "the jobs of green runs",
     Stage.GREEN_ANNOTATIONS: "the annotations of green jobs",
 }

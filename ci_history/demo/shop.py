@@ -1,11 +1,12 @@
-"""A made-up repository with some everyday ailments: a hang, a tight limit, a starved main, a flaky pool."""
+"""A made-up repository with some everyday ailments: a hang, tight limits, a starved main, a flaky pool."""
 
 import random
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from ci_history.demo.model import Attempt, Job, Repository, Run, new_id
-from ci_history.times import DAY, HOUR, MINUTE
+from ci_history.demo.shop_files import FILES
+from ci_history.times import DAY, HOUR, MINUTE, WEEK
 
 NAME = "example/shop"
 
@@ -34,10 +35,11 @@ class _Plan:
     runner: str = "ubuntu-latest"
     hangs: float = 0
     loses_runner: float = 0
+    grows_from_minutes: float | None = None  # It took this long four weeks ago, and has slowed steadily.
 
 
 _TESTS = [
-    _Plan("lint", 2),
+    _Plan("lint", 2, limit_minutes=360),
     *(
         _Plan(f"test ({system}, {version})", 11, runner=f"{system}-latest")
         for system in ("ubuntu", "windows", "macos")
@@ -49,24 +51,26 @@ _CI = [
     _Plan("e2e", 7, limit_minutes=25, hangs=0.09),
     _Plan("package", 18, limit_minutes=20),
     _Plan("gpu", 9, runner="gpu,self-hosted", loses_runner=0.04),
+    _Plan("integration", 14.2, limit_minutes=15, grows_from_minutes=9),
 ]
 
 
 def build(now: int, days: int = 28, pull_requests_a_day: int = 4, seed: int = 1) -> Repository:
     """The same seed gives the same history, counted back from `now`."""
-    builder = _HistoryBuilder(random.Random(seed))
+    builder = _HistoryBuilder(random.Random(seed), now)
     for day in range(1, days + 1):
         morning = now - day * DAY
         for number in range(pull_requests_a_day):
             builder.pull_request(morning + builder.rng.randrange(20 * HOUR), 100 + (days - day) * 1000 + number)
         for burst in range(-(-pull_requests_a_day // 5)):
             builder.merges(morning + 2 * HOUR + burst * 95 * MINUTE)
-    return Repository(NAME, [run for run in builder.runs if run.created_at <= now])
+    return Repository(NAME, [run for run in builder.runs if run.created_at <= now], files=dict(FILES))
 
 
 class _HistoryBuilder:
-    def __init__(self, rng: random.Random) -> None:
+    def __init__(self, rng: random.Random, now: int) -> None:
         self.rng = rng
+        self.now = now
         self.runs: list[Run] = []
 
     def pull_request(self, opened_at: int, number: int) -> None:
@@ -101,6 +105,10 @@ class _HistoryBuilder:
 
     def _job(self, plan: _Plan, at: int) -> Job:
         seconds, luck = plan.minutes * MINUTE * self.rng.gauss(1, 0.07), self.rng.random()
+        if plan.grows_from_minutes is not None:
+            age = min(1, (self.now - at) / (4 * WEEK))
+            minutes = plan.minutes - age * (plan.minutes - plan.grows_from_minutes)
+            seconds = minutes * MINUTE * self.rng.uniform(0.98, 1.02)
         steps = {name: max(1, round(seconds * share / 100)) for name, share in _STEP_SHARES.items()}
         if luck < plan.hangs:
             steps[_HUNG_STEP] = DAY

@@ -117,7 +117,7 @@ class Client:
                 self.budget.hold_off(seconds)
             raise QueriesLimited(str(limit), seconds) from None
         except Transient as failure:
-            if not self._server_answers():
+            if not self.server_answers():
                 raise self._outage(failure) from None
             raise QueryFailed(str(failure)) from None
 
@@ -165,7 +165,7 @@ class Client:
             raise self._pause_for(limit) from None
         except Transient as failure:
             self._failures.add(path, began)
-            if self._failures.is_an_outage(self.budget.working_seconds()) or not self._server_answers():
+            if self._failures.is_an_outage(self.budget.working_seconds()) or not self.server_answers():
                 raise self._outage(failure) from None
             raise RequestFailed(str(failure)) from None
         except (Paused, InstallationQuotaSpent):
@@ -176,7 +176,7 @@ class Client:
         self._failures.end()
         return reply
 
-    def _server_answers(self) -> bool:
+    def server_answers(self) -> bool:
         try:
             _try_briefly(self._probe, self.budget)
         except Transient:

@@ -35,6 +35,10 @@ class Unprocessable(InvalidResponse):
     """HTTP 422. A listing may answer so because it is too large, and a smaller one may work."""
 
 
+class Conflict(InvalidResponse):
+    """HTTP 409. A repository with no commits answers so."""
+
+
 class InconsistentResponse(RequestFailed):
     """GitHub contradicts itself, as it does for a moment after a change. It is spoken of only if that lasts."""
 

@@ -9,6 +9,7 @@ import httpx
 
 from ci_history.clock import Clock
 from ci_history.github.errors import (
+    Conflict,
     Forbidden,
     InvalidResponse,
     NeedsSingleSignOn,
@@ -81,6 +82,8 @@ def _error(response: httpx.Response, message: str) -> Exception:
         return Forbidden(f"{said} (it needs {permission})" if permission else said)
     if status in (404, 410):
         return NotFound(said)
+    if status == 409:
+        return Conflict(said)
     if status == 422:
         return Unprocessable(said)
     return Transient(said) if status >= 500 or status == 408 else InvalidResponse(said)

@@ -150,3 +150,10 @@ def seconds_between(start: int | None, end: int | None) -> int | None:
         return None
     # The clocks of runners differ, so an end can come before its start.
     return max(0, end - start)
+
+
+@dataclass(frozen=True, slots=True)
+class FolderEntry:
+    path: str
+    blob_sha: str
+    size: int

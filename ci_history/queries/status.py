@@ -9,6 +9,7 @@ from ci_history.github.server import Server
 from ci_history.github.values import GraphQLState
 from ci_history.queries.coverage import Coverage, coverage_of
 from ci_history.queries.selection import Selection
+from ci_history.queries.workflow_files import MissingFiles, missing_files
 from ci_history.store import failed_fetches, follows, repositories, servers, windows
 from ci_history.store.failed_fetches import FailedFetch
 from ci_history.store.follows import Owner
@@ -28,6 +29,7 @@ class RepoStatus:
     requests: RequestsLeft
     failed_fetches: list[FailedFetch]
     jobs_by_unknown_message: dict[str, int]  # The commonest message comes first.
+    missing_files: MissingFiles
 
     @property
     def requests_to_list(self) -> int:
@@ -39,7 +41,11 @@ class RepoStatus:
 
     @property
     def requests_for_jobs(self) -> int:
-        return self.requests.of(*(stage for stage in Stage if stage > Stage.CAUSES))
+        return self.requests.of(*(stage for stage in Stage if stage > Stage.CAUSES and stage is not Stage.WORKFLOW_FILES))
+
+    @property
+    def requests_for_files(self) -> int:
+        return self.requests.of(Stage.WORKFLOW_FILES)
 
 
 @dataclass(frozen=True)
@@ -124,4 +130,5 @@ def _status(db: sqlite3.Connection, repo: Repository, now: int, *, by_graphql: b
         requests=requests,
         failed_fetches=list(failed_fetches.load(db, repo.id).values()),
         jobs_by_unknown_message=dict(messages.most_common(MOST_MESSAGES)),
+        missing_files=missing_files(db, repo),
     )

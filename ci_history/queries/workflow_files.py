@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from ci_history.store.repositories import FilesProblem as FilesProblem
 from ci_history.store.repositories import Repository
+from ci_history.store import workflow_files
+from ci_history.sync.requests_left import requests_for_files
 from ci_history.workflows.model import LimitState, Trace
 
 JobKey = tuple[int, str]  # This is a workflow's id, and a job's name as the API gives it.
@@ -36,13 +38,9 @@ def contents(db: sqlite3.Connection, repo_id: int) -> dict[str, bytes]:
 
 
 def missing_files(db: sqlite3.Connection, repo: Repository) -> MissingFiles:
-    query = """
-        SELECT path, problem FROM workflow_files
-        WHERE repo_id = ? AND (problem NOT NULL OR blob_sha NOT IN (SELECT sha FROM blobs)) ORDER BY path
-    """
-    problems = dict(db.execute(query, (repo.id,)))
+    """Speaks only of the files that have runs, and of those that they call."""
     return MissingFiles(
         problem=FilesProblem(repo.files_problem) if repo.files_problem else None,
-        awaits_sync=repo.files_checked_at is None or None in problems.values(),
-        unreadable={path: problem for path, problem in problems.items() if problem},
+        awaits_sync=requests_for_files(db, repo) > 0,
+        unreadable={file.path: file.problem for file in workflow_files.wanted(db, repo) if file.problem},
     )

@@ -4,6 +4,7 @@ from ci_history.app.status import Status
 from ci_history.github.budget import Quota
 from ci_history.queries.status import Contents, RepoStatus
 from ci_history.render.blocks import Block, Line, Outline
+from ci_history.render.files_notice import files_notices
 from ci_history.render.spans import spans
 from ci_history.words import about, ago, count, counts, date, span
 
@@ -60,6 +61,7 @@ def _repository(status: RepoStatus, now: int) -> list[Block]:
         "to list the rest": status.requests_to_list,
         "for causes": status.requests_for_causes,
         "for the other jobs": status.requests_for_jobs,
+        "for workflow files": status.requests_for_files,
     }
     requests = counts(waiting)
     if repo.finished_at is not None:
@@ -78,6 +80,7 @@ def _repository(status: RepoStatus, now: int) -> list[Block]:
         problems.append(f"Failed {count(failed.failures, 'time')}, to be tried {retry}: {failed.key}: {failed.message}")
     if len(status.failed_fetches) > MOST_FAILURES:
         problems.append(f"{len(status.failed_fetches) - MOST_FAILURES} more failed.")
+    problems += files_notices(status.missing_files)
     lines: list[Block] = [Line(f"{repo.name} ({'followed' if repo.is_followed else 'not followed'})", "heading")]
     lines += [Line(fact, indent=2) for fact in facts] + [Line(problem, "notice", indent=2) for problem in problems]
     if messages := status.jobs_by_unknown_message:

@@ -19,6 +19,7 @@ class Subject(StrEnum):
     RUN = "run"
     ATTEMPT = "attempt"
     JOB = "job"
+    FILES = "workflow_files"  # Their failures are kept with the repository, so this is never stored.
     BATCH = "batch"  # What GraphQL fails to tell is left to REST, so this is never stored.
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ci_history.causes.vocabulary import Evidence
 from ci_history.github.values import Job
-from ci_history.store import successions, tables, verdicts
+from ci_history.store import job_names, successions, tables, verdicts
 from ci_history.store.upsert import upsert
 
 
@@ -65,6 +65,7 @@ def save_jobs(db: sqlite3.Connection, job_list: JobList, jobs: Sequence[Job]) ->
         for job in jobs
     ]
     upsert(db, tables.Job, rows)
+    job_names.notice(db, job_list.run_id, (job.name for job in jobs))
     _save_steps(db, [job for job in jobs if not _is_copy(job, job_list)])
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ci_history.causes.missing import MissingEvidence
 from ci_history.causes.vocabulary import Preview
 from ci_history.github.values import Annotation, SuitePreview, seconds_between
-from ci_history.store import annotations, tables, verdicts
+from ci_history.store import annotations, job_names, tables, verdicts
 from ci_history.store.upsert import upsert
 
 # A batch is made from so many attempts at most, so that a long backlog that only REST can serve is not searched.
@@ -96,6 +96,7 @@ def save_suite(db: sqlite3.Connection, run_id: int, suite: SuitePreview | None) 
             "is_preview": True,
         }
         upsert(db, tables.Job, [row])
+        job_names.notice(db, run_id, [job.name])
         save_annotations(db, job.check_run_id, job.annotations or None)
     verdicts.classify_attempt(db, run_id, 1)
 

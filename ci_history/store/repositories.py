@@ -48,6 +48,9 @@ class Repository:
     files_commit: str | None = None
     files_problem: str | None = None
     files_checked_at: int | None = None
+    files_latest_commit: str | None = None
+    files_due_at: int | None = None
+    files_failures: int = 0
 
     @property
     def owner(self) -> str:
@@ -108,9 +111,10 @@ def allow_checks(db: sqlite3.Connection, repo_id: int) -> None:
 def delete_history(db: sqlite3.Connection, repo_id: int) -> None:
     """Keeps the repository's own row, so that following its owner does not bring it back."""
     db.execute("DELETE FROM runs WHERE repo_id = ?", (repo_id,))
-    for table in ("workflows", "windows", "window_pages", "etags", "failed_fetches"):
+    for table in ("workflows", "windows", "window_pages", "etags", "failed_fetches", "workflow_files", "job_names"):
         db.execute(f"DELETE FROM {table} WHERE repo_id = ?", (repo_id,))
     db.execute("DELETE FROM step_names WHERE id NOT IN (SELECT name_id FROM steps)")
+    db.execute("DELETE FROM blobs WHERE sha NOT IN (SELECT blob_sha FROM workflow_files)")
     cleared = dict.fromkeys(
         (
             "synced_at",
@@ -121,6 +125,11 @@ def delete_history(db: sqlite3.Connection, repo_id: int) -> None:
             "backfill_from",
             "backfill_to",
             "graphql_off_until",
+            "files_commit",
+            "files_latest_commit",
+            "files_problem",
+            "files_checked_at",
+            "files_due_at",
         )
     )
-    update(db, repo_id, used_token=False, checks_forbidden=False, **cleared)
+    update(db, repo_id, used_token=False, checks_forbidden=False, files_failures=0, **cleared)

@@ -79,8 +79,11 @@ class Repository(SQLModel, table=True):
     checks_forbidden: bool = _default("0")
     graphql_off_until: int | None  # GraphQL answered that the token may not read this repository's checks.
     files_commit: str | None  # Its stored workflow files are those of this commit.
-    files_problem: str | None  # This says why they cannot be listed; see FilesProblem.
+    files_latest_commit: str | None  # It is ahead of files_commit until the folder is listed again.
+    files_problem: str | None  # This says why they cannot be fetched; see FilesProblem.
     files_checked_at: int | None
+    files_due_at: int | None
+    files_failures: int = _default("0")
     described_at: int
     synced_at: int | None  # Its newest runs were last listed then.
     swept_at: int | None
@@ -176,6 +179,10 @@ class Blob(SQLModel, table=True):
     sha: str = Field(primary_key=True)
     content: bytes
 
+    # workflow_files.py derives these.
+    problem: str | None  # This says why it does not parse.
+    calls: str | None  # This is a JSON array of what its jobs have under `uses`.
+
 
 class WorkflowFile(SQLModel, table=True):
     """A file in the default branch's .github/workflows. Its blob may not be fetched yet."""
@@ -185,7 +192,8 @@ class WorkflowFile(SQLModel, table=True):
     repo_id: int = _part_of("repositories", primary_key=True)
     path: str = Field(primary_key=True)
     blob_sha: str
-    problem: str | None  # This says why it cannot be read.
+    problem: str | None  # This says why it is not to be fetched.
+    failures: int = _default("0")
 
 
 class JobName(SQLModel, table=True):

@@ -169,3 +169,17 @@ SELECT
 FROM repositories
 WHERE following IN ('by_name', 'by_owner') OR EXISTS (SELECT 1 FROM workflows WHERE repo_id = repositories.id)
     OR synced_at IS NOT NULL;
+
+CREATE VIEW job_definitions AS
+SELECT
+    repositories.name AS repo,
+    workflows.name AS workflow,
+    job_names.name AS job,
+    job_names.path,
+    job_names.job_key,
+    job_names.line,
+    job_names.timeout_minutes,
+    job_names.workflow_id
+FROM repositories
+JOIN job_names ON job_names.repo_id = repositories.id
+JOIN workflows ON workflows.repo_id = job_names.repo_id AND workflows.id = job_names.workflow_id;

@@ -1,9 +1,10 @@
 """Stores workflows. A run's name is not its workflow's, so names come from the list of workflows."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from ci_history.github.values import Workflow
+from ci_history.store import job_names
 
 
 def notice(db: sqlite3.Connection, repo_id: int, workflow: Workflow) -> None:
@@ -17,7 +18,10 @@ def notice(db: sqlite3.Connection, repo_id: int, workflow: Workflow) -> None:
     )
 
 
-def save_listed(db: sqlite3.Connection, repo_id: int, workflows: Iterable[Workflow]) -> None:
+def save_listed(db: sqlite3.Connection, repo_id: int, workflows: Sequence[Workflow]) -> None:
+    paths = dict(db.execute("SELECT id, path FROM workflows WHERE repo_id = ?", (repo_id,)))
+    if any(paths.get(workflow.id, workflow.path) != workflow.path for workflow in workflows):
+        job_names.drop_traces(db, repo_id)
     db.executemany(
         """
         INSERT INTO workflows (repo_id, id, name, path, listed) VALUES (?, ?, ?, ?, 1)

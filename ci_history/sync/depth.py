@@ -19,8 +19,9 @@ class Stage(IntEnum):
     CAUSES = 1
     STOPPED_JOBS = 2
     PREVIEWED_JOBS = 3
-    GREEN_JOBS = 4
-    GREEN_ANNOTATIONS = 5
+    WORKFLOW_FILES = 4
+    GREEN_JOBS = 5
+    GREEN_ANNOTATIONS = 6
 
 
 STAGES = {

@@ -10,7 +10,7 @@ from ci_history.errors import CihistError, Exit, Paused
 from ci_history.github.client import Client
 from ci_history.github.errors import InstallationQuotaSpent, Outage, TokenRefused
 from ci_history.github.graphql import GraphQL
-from ci_history.store import follows, repositories, servers
+from ci_history.store import follows, job_names, repositories, servers
 from ci_history.store.connection import transaction
 from ci_history.store.repositories import Following
 from ci_history.sync import endings, owners, targets
@@ -265,6 +265,7 @@ class _Sync:
                 outcome.unfinished |= not is_done
                 if is_done and self._request.follow:
                     endings.finish_if_over(self._db, repo_sync.session.stored(), self._client.now())
+            job_names.trace_new(self._db)
             if budget.quota:
                 servers.save_quota(self._db, budget.quota)
             if (seconds := self._stopwatch.request_seconds) is not None:

@@ -10,6 +10,7 @@ from ci_history.store.connection import transaction
 from ci_history.store.failed_fetches import FetchKey, Subject
 from ci_history.sync import window_plan
 from ci_history.sync.depth import Stage
+from ci_history.sync.files_sync import FilesSync
 from ci_history.sync.planner import Planner
 from ci_history.sync.repo_session import RepoSession
 from ci_history.sync.retry_queue import RetryQueue
@@ -38,6 +39,7 @@ class RepoSync:
         self._horizon = horizon
         self._windows = WindowSet(session.db, session.repo_id)
         self._planner = Planner(session.db, self._windows, session.read_ahead, stages, horizon)
+        self._files = FilesSync(session)
         self._sweep_is_noted = False
 
     @property
@@ -63,6 +65,7 @@ class RepoSync:
             self._run(DescribeRepository(repo.id))
         self._windows.merge_final()
         self._planner.plan_poll(now(), repo.swept_at, token_may_be_new=token_may_be_new)
+        self._files.plan_poll(token_may_be_new=token_may_be_new)
         self._note_sweep()
 
     def step(self, stage: Stage) -> bool:
@@ -72,7 +75,7 @@ class RepoSync:
         with closing(self._planner.candidates(stage)) as candidates:
             planned = next((planned for planned in candidates if not self.retries.holds(planned.key)), None)
         if planned is None:
-            return False
+            return stage is Stage.WORKFLOW_FILES and self._files.step(may_spend=not self._has_spent_an_idle_poll())
         if planned.can_wait and self._has_spent_an_idle_poll():
             self._planner.cross_off(planned.key, succeeded=False)
         else:

@@ -5,8 +5,8 @@ import sqlite3
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ci_history.store import backlog, windows, workload
-from ci_history.store.repositories import Repository
+from ci_history.store import backlog, windows, workflow_files, workload
+from ci_history.store.repositories import FilesProblem, Repository
 from ci_history.store.workload import Rates, Tally, UnreadJobs
 from ci_history.sync import window_plan
 from ci_history.sync.depth import STAGE_OF, Stage
@@ -50,9 +50,22 @@ def requests_left(
         if Stage.GREEN_ANNOTATIONS in stages:
             _add_green_annotations(left, tally, unread, rates, by_graphql)
         left.has_basis &= not repo.checks_forbidden
+    left.rest[Stage.WORKFLOW_FILES] = requests_for_files(db, repo)
     for stage in set(Stage) - stages:
         left.rest[stage] = left.queries[stage] = 0
     return left
+
+
+def requests_for_files(db: sqlite3.Connection, repo: Repository) -> int:
+    """This is a floor, since only a file that is fetched shows which others it calls."""
+    if repo.not_found or repo.files_problem in (FilesProblem.FORBIDDEN, FilesProblem.NOT_FOUND):
+        return 0
+    if repo.files_commit is None:
+        blobs = len(workflow_files.paths_with_runs(db, repo.id))
+        commit_and_folder = 1 if repo.files_latest_commit else 2
+        return commit_and_folder + blobs if blobs else 0
+    blobs = len({file.blob_sha for file in workflow_files.wanted(db, repo) if file.is_pending})
+    return blobs + (repo.files_latest_commit != repo.files_commit)
 
 
 def days_with_causes(db: sqlite3.Connection, repo: Repository, since: int, now: int) -> tuple[int, int]:

@@ -128,8 +128,15 @@ def _add_workflow_files() -> None:
     op.add_column("repositories", sa.Column("files_commit", sa.String()))
     op.add_column("repositories", sa.Column("files_problem", sa.String()))
     op.add_column("repositories", sa.Column("files_checked_at", sa.Integer()))
+    op.add_column("repositories", sa.Column("files_latest_commit", sa.String()))
+    op.add_column("repositories", sa.Column("files_due_at", sa.Integer()))
+    op.add_column("repositories", _counter("files_failures"))
     op.create_table(
-        "blobs", sa.Column("sha", sa.String(), primary_key=True), sa.Column("content", sa.LargeBinary(), nullable=False)
+        "blobs",
+        sa.Column("sha", sa.String(), primary_key=True),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.Column("problem", sa.String()),
+        sa.Column("calls", sa.String()),
     )
     op.create_table(
         "workflow_files",
@@ -137,6 +144,7 @@ def _add_workflow_files() -> None:
         sa.Column("path", sa.String(), primary_key=True),
         sa.Column("blob_sha", sa.String(), nullable=False),
         sa.Column("problem", sa.String()),
+        _counter("failures"),
         sa.ForeignKeyConstraint(["repo_id"], ["repositories.id"], ondelete="CASCADE"),
         sqlite_with_rowid=False,
     )

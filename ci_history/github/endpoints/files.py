@@ -1,0 +1,54 @@
+"""The files of a repository's default branch. On a private repository these need Contents: read."""
+
+import base64
+from typing import Annotated
+
+from pydantic import BaseModel, Field, StrictStr
+
+from ci_history.github.client import Client
+from ci_history.github.errors import InvalidResponse
+from ci_history.github.pages import Page, to_page
+from ci_history.github.validation import Integer, Text, validate
+from ci_history.github.values import ETag, FolderEntry
+from ci_history.workflows.model import blob_sha
+
+_Sha = Annotated[StrictStr, Field(pattern="^[0-9a-f]{40}$")]  # It becomes part of a URL.
+
+
+class _Commit(BaseModel):
+    sha: _Sha
+
+
+class _Entry(BaseModel):
+    type: Text
+    path: Text
+    sha: _Sha
+    size: Integer
+
+
+class _Blob(BaseModel):
+    content: Text
+
+
+def list_last_commit(client: Client, repo: str, folder: str, known: ETag | None) -> Page[str]:
+    """Gives the last commit that touched the folder. No branch is named, so GitHub takes today's default."""
+    reply = client.get(f"/repos/{repo}/commits", {"path": folder, "per_page": 1}, known)
+    return to_page(reply, 1, lambda row: validate(_Commit, row).sha)
+
+
+def list_files(client: Client, repo: str, folder: str, commit: str) -> list[FolderEntry]:
+    reply = client.get(f"/repos/{repo}/contents/{folder}", {"ref": commit})
+    entries = to_page(reply, 1, lambda row: validate(_Entry, row)).every_row()
+    return [FolderEntry(entry.path, entry.sha, entry.size) for entry in entries if entry.type == "file"]
+
+
+def get_blob(client: Client, repo: str, sha: str) -> bytes:
+    blob = validate(_Blob, client.get(f"/repos/{repo}/git/blobs/{sha}").json)
+    try:
+        content = base64.b64decode(blob.content)
+    except ValueError:
+        raise InvalidResponse("the file is not in base64") from None
+    # A blob is never asked for again, so a wrong one would stay for ever.
+    if blob_sha(content) != sha:
+        raise InvalidResponse("the file does not match its hash")
+    return content

@@ -1,0 +1,96 @@
+"""Stores the default branch's workflow files, and says which are worth fetching. Only a new blob loads YAML."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from ci_history.github.values import FolderEntry
+from ci_history.store.repositories import Repository
+from ci_history.workflows.model import FOLDER, MAX_BYTES, Unreadable, local_path
+
+_TOO_LARGE = f"it is over {MAX_BYTES >> 20} MB"
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    path: str
+    blob_sha: str
+    is_fetched: bool
+    problem: str | None  # This says why it cannot be read.
+    failures: int
+    calls: list[str]  # These are the paths of the local files that it calls.
+
+    @property
+    def is_pending(self) -> bool:
+        return not self.is_fetched and not self.problem
+
+
+def listed(db: sqlite3.Connection, repo: Repository) -> dict[str, StoredFile]:
+    query = """
+        SELECT path, blob_sha, sha NOT NULL, coalesce(workflow_files.problem, blobs.problem), failures, calls
+        FROM workflow_files LEFT JOIN blobs ON sha = blob_sha WHERE repo_id = ?
+    """
+    files = {}
+    for path, sha, is_fetched, problem, failures, calls in db.execute(query, (repo.id,)):
+        called = [local_path(uses, repo.name) for uses in json.loads(calls or "[]")]
+        files[path] = StoredFile(path, sha, bool(is_fetched), problem, failures, list(filter(None, called)))
+    return files
+
+
+def paths_with_runs(db: sqlite3.Connection, repo_id: int) -> list[str]:
+    """Leaves out workflows that have no file here, such as Dependabot's."""
+    query = """
+        SELECT path FROM workflows WHERE repo_id = :repo_id AND path GLOB :in_folder
+        AND EXISTS (SELECT 1 FROM attempts WHERE workflow_id = workflows.id AND +repo_id = :repo_id)
+    """
+    return [path for (path,) in db.execute(query, {"repo_id": repo_id, "in_folder": f"{FOLDER}/*"})]
+
+
+def with_callees(files: Mapping[str, StoredFile], paths: Iterable[str]) -> list[StoredFile]:
+    """Follows calls as far as the files that are fetched show them."""
+    reached, to_visit = set(), list(paths)
+    while to_visit:
+        path = to_visit.pop()
+        if path in files and path not in reached:
+            reached.add(path)
+            to_visit += files[path].calls
+    return [files[path] for path in sorted(reached)]
+
+
+def wanted(db: sqlite3.Connection, repo: Repository) -> list[StoredFile]:
+    """A file that has no runs, and that no file with runs calls, explains no job."""
+    return with_callees(listed(db, repo), paths_with_runs(db, repo.id))
+
+
+def content(db: sqlite3.Connection, sha: str) -> bytes:
+    return bytes(db.execute("SELECT content FROM blobs WHERE sha = ?", (sha,)).fetchone()[0])
+
+
+def save_listing(db: sqlite3.Connection, repo_id: int, entries: Sequence[FolderEntry]) -> None:
+    """Blobs that fall out of use are kept, since a revert or a stale reply may bring them back."""
+    db.execute("DELETE FROM workflow_files WHERE repo_id = ?", (repo_id,))
+    db.executemany(
+        "REPLACE INTO workflow_files (repo_id, path, blob_sha, problem) VALUES (?, ?, ?, ?)",
+        [(repo_id, entry.path, entry.blob_sha, _TOO_LARGE if entry.size > MAX_BYTES else None) for entry in entries],
+    )
+
+
+def save_blob(db: sqlite3.Connection, sha: str, fetched: bytes) -> None:
+    from ci_history.workflows.parse import parse_workflow
+
+    try:
+        problem, calls = None, [job.uses for job in parse_workflow(fetched).jobs.values() if job.uses]
+    except Unreadable as reason:
+        problem, calls = str(reason), []
+    row = sha, fetched, problem, json.dumps(calls)
+    db.execute("REPLACE INTO blobs (sha, content, problem, calls) VALUES (?, ?, ?, ?)", row)
+
+
+def note_failure(db: sqlite3.Connection, repo_id: int, path: str) -> None:
+    db.execute("UPDATE workflow_files SET failures = failures + 1 WHERE repo_id = ? AND path = ?", (repo_id, path))
+
+
+def parse_everything(db: sqlite3.Connection) -> None:
+    for (sha,) in db.execute("SELECT sha FROM blobs").fetchall():
+        save_blob(db, sha, content(db, sha))

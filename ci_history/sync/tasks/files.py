@@ -1,0 +1,90 @@
+"""Fetches the default branch's workflow files: the commit, then the folder at that commit, then each blob."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from ci_history.github.endpoints.files import get_blob, list_files, list_last_commit
+from ci_history.github.pages import Page
+from ci_history.github.values import FolderEntry
+from ci_history.store import etags, job_names, repositories, workflow_files
+from ci_history.store.failed_fetches import FetchKey, Subject
+from ci_history.store.repositories import FilesProblem, Repository
+from ci_history.sync.source import RepoSource
+from ci_history.sync.task import Saved, Task
+from ci_history.workflows.model import FOLDER
+
+
+class PollFiles(Task[Page[str]]):
+    key = FetchKey(Subject.FILES)
+
+    def __init__(self, db: sqlite3.Connection, repo: Repository, wait_seconds: int) -> None:
+        self._repo = repo
+        self._etag = etags.load(db, _etag_key(repo.id))
+        self._wait_seconds = wait_seconds
+
+    def fetch(self, source: RepoSource) -> Iterator[Page[str]]:
+        page = list_last_commit(source.client, source.name, FOLDER, self._etag)
+        page.every_row()
+        yield page
+
+    def save(self, db: sqlite3.Connection, result: Page[str], now: int) -> Saved:
+        repo, due_at = self._repo, now + self._wait_seconds
+        commit = repo.files_latest_commit if result.unchanged else next(iter(result.rows), None)
+        if commit != repo.files_latest_commit:
+            repositories.update(db, repo.id, files_latest_commit=commit, files_failures=0)
+            if repo.files_latest_commit:
+                due_at = now  # The change may be a stale reply's, so the next poll asks again.
+            if commit is None:
+                _replace_files(db, repo.id, None, [])
+        problem = None if commit else FilesProblem.NOT_FOUND
+        repositories.update(db, repo.id, files_problem=problem, files_checked_at=now, files_due_at=due_at)
+        etags.save(db, _etag_key(repo.id), repo.id, result.etag)
+        return Saved()
+
+
+class ListFiles(Task[list[FolderEntry]]):
+    key = FetchKey(Subject.FILES)
+
+    def __init__(self, repo_id: int, commit: str) -> None:
+        self._repo_id = repo_id
+        self._commit = commit
+
+    def fetch(self, source: RepoSource) -> Iterator[list[FolderEntry]]:
+        entries = list_files(source.client, source.name, FOLDER, self._commit)
+        yield [entry for entry in entries if entry.path.lower().endswith((".yml", ".yaml"))]
+
+    def save(self, db: sqlite3.Connection, result: list[FolderEntry], now: int) -> Saved:
+        _replace_files(db, self._repo_id, self._commit, result)
+        return Saved()
+
+
+class FetchBlob(Task[bytes]):
+    key = FetchKey(Subject.FILES)
+
+    def __init__(self, sha: str) -> None:
+        self._sha = sha
+
+    def fetch(self, source: RepoSource) -> Iterator[bytes]:
+        yield get_blob(source.client, source.name, self._sha)
+
+    def save(self, db: sqlite3.Connection, result: bytes, now: int) -> Saved:
+        workflow_files.save_blob(db, self._sha, result)
+        job_names.notice_blob(db, self._sha)
+        return Saved()
+
+
+def drop_files(db: sqlite3.Connection, repo_id: int) -> None:
+    """Files that can no longer be checked would go out of date unseen. Their blobs stay."""
+    _replace_files(db, repo_id, None, [])
+    repositories.update(db, repo_id, files_latest_commit=None)
+    etags.drop(db, _etag_key(repo_id))
+
+
+def _replace_files(db: sqlite3.Connection, repo_id: int, commit: str | None, entries: list[FolderEntry]) -> None:
+    workflow_files.save_listing(db, repo_id, entries)
+    job_names.drop_traces(db, repo_id)
+    repositories.update(db, repo_id, files_commit=commit)
+
+
+def _etag_key(repo_id: int) -> str:
+    return f"files/{repo_id}"
