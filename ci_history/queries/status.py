@@ -41,7 +41,9 @@ class RepoStatus:
 
     @property
     def requests_for_jobs(self) -> int:
-        return self.requests.of(*(stage for stage in Stage if stage > Stage.CAUSES and stage is not Stage.WORKFLOW_FILES))
+        return self.requests.of(
+            *(stage for stage in Stage if stage > Stage.CAUSES and stage is not Stage.WORKFLOW_FILES)
+        )
 
     @property
     def requests_for_files(self) -> int:

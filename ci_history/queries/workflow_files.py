@@ -3,9 +3,9 @@
 import sqlite3
 from dataclasses import dataclass
 
+from ci_history.store import workflow_files
 from ci_history.store.repositories import FilesProblem as FilesProblem
 from ci_history.store.repositories import Repository
-from ci_history.store import workflow_files
 from ci_history.sync.requests_left import requests_for_files
 from ci_history.workflows.model import LimitState, Trace
 

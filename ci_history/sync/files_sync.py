@@ -10,7 +10,7 @@ from ci_history.store.connection import transaction
 from ci_history.store.repositories import FilesProblem, Repository
 from ci_history.sync.repo_session import RepoSession
 from ci_history.sync.task import Task
-from ci_history.sync.tasks.files import FetchBlob, ListFiles, PollFiles, drop_files
+from ci_history.sync.tasks.files import FetchBlob, ListFiles, PollFiles, drop_commit, drop_files
 from ci_history.times import DAY, HOUR, MINUTE
 
 ANONYMOUS_POLL_SECONDS = 6 * HOUR  # Without a token, even an unchanged answer is charged.
@@ -100,18 +100,21 @@ class FilesSync:
             if isinstance(failure, Outage) and not self._session.client.server_answers():
                 raise
             log.info("%s failed: %s", task.key, failure)
-            self._note(_problem(task, failure))
+            self._note(task, _problem(task, failure))
             return False
         return True
 
-    def _note(self, problem: FilesProblem) -> None:
+    def _note(self, task: Task[Any], problem: FilesProblem) -> None:
         session, now = self._session, self._session.client.now()
-        failures, wait_seconds = session.stored().files_failures, DAY
+        failures = session.stored().files_failures
+        wait_seconds = min(DAY, FIRST_RETRY_SECONDS << min(failures, MOST_DOUBLINGS))
         with transaction(session.db):
-            if problem is FilesProblem.FAILED:
-                wait_seconds = min(DAY, FIRST_RETRY_SECONDS << min(failures, MOST_DOUBLINGS))
-            else:
+            if problem is not FilesProblem.FAILED:
+                # Files that can no longer be checked would go out of date unseen.
                 drop_files(session.db, session.repo_id)
+                if isinstance(task, PollFiles):
+                    drop_commit(session.db, session.repo_id)
+                    wait_seconds = DAY
             session.update(
                 files_problem=problem,
                 files_failures=failures + 1,
@@ -123,6 +126,7 @@ class FilesSync:
 def _problem(task: Task[Any], failure: CihistError) -> FilesProblem:
     if isinstance(failure, Forbidden):
         return FilesProblem.FORBIDDEN
-    if isinstance(failure, NotFound | Conflict) and isinstance(task, PollFiles):
+    # The last commit that touched the folder may be the one that deleted it.
+    if isinstance(failure, NotFound | Conflict) and not isinstance(task, FetchBlob):
         return FilesProblem.NOT_FOUND
     return FilesProblem.FAILED

@@ -35,7 +35,7 @@ class PollFiles(Task[Page[str]]):
             if repo.files_latest_commit:
                 due_at = now  # The change may be a stale reply's, so the next poll asks again.
             if commit is None:
-                _replace_files(db, repo.id, None, [])
+                drop_files(db, repo.id)
         problem = None if commit else FilesProblem.NOT_FOUND
         repositories.update(db, repo.id, files_problem=problem, files_checked_at=now, files_due_at=due_at)
         etags.save(db, _etag_key(repo.id), repo.id, result.etag)
@@ -74,8 +74,11 @@ class FetchBlob(Task[bytes]):
 
 
 def drop_files(db: sqlite3.Connection, repo_id: int) -> None:
-    """Files that can no longer be checked would go out of date unseen. Their blobs stay."""
+    """Their blobs stay."""
     _replace_files(db, repo_id, None, [])
+
+
+def drop_commit(db: sqlite3.Connection, repo_id: int) -> None:
     repositories.update(db, repo_id, files_latest_commit=None)
     etags.drop(db, _etag_key(repo_id))
 
