@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from operator import attrgetter
+from urllib.parse import quote
 
 from ci_history.causes.successors import SECONDS_AFTER
 from ci_history.queries.attempts import Attempt, WorkflowBranch
@@ -38,6 +39,9 @@ class History:
 
     def url(self, attempt: Attempt) -> str:
         return f"{self.repo.url}/actions/runs/{attempt.run_id}/attempts/{attempt.number}"
+
+    def file_url(self, path: str, line: int) -> str:
+        return f"{self.repo.url}/blob/{quote(self.repo.default_branch or 'HEAD')}/{quote(path)}#L{line}"
 
     def is_on_default_branch(self, attempt: Attempt) -> bool:
         return attempt.branch == self.repo.default_branch and attempt.head_repo == self.repo.name

@@ -49,6 +49,7 @@ class LimitRow:
     job: str
     legs: int
     trace: Trace | None
+    url: str
     limit_minutes: int | None
     effective_minutes: int | None  # The default and the runner's cap count too.
     green_runs: int
@@ -136,6 +137,7 @@ def _row(inputs: RuleInput, legs: dict[JobKey, JobRuns], findings: list[Finding]
         job=name,
         legs=len(legs),
         trace=trace,
+        url=history.file_url(trace.path, trace.limit_line or trace.line) if trace else f"{history.repo.url}/actions",
         limit_minutes=limit_minutes,
         effective_minutes=effective,
         green_runs=len(greens),

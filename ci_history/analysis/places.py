@@ -1,7 +1,6 @@
 """Points a finding at the line that it is about, and notes what the file says about which advice is safe."""
 
 from dataclasses import replace
-from urllib.parse import quote
 
 from ci_history.analysis.finding import Finding, Place
 from ci_history.analysis.kinds import Kind
@@ -9,7 +8,6 @@ from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.rules.hang import Hang
 from ci_history.analysis.rules.same_commit import SameCommit
 from ci_history.analysis.rules.stuck_group import StuckGroup
-from ci_history.workflows.deploys import deploys
 from ci_history.workflows.model import Setting, Trace, WorkflowFile
 
 
@@ -24,10 +22,12 @@ def placed(inputs: RuleInput, finding: Finding) -> Finding:
     file = inputs.files.parsed.get(path)
     if file is None:
         return finding
+    from ci_history.workflows.deploys import deploys  # A report that parses no file need not load YAML.
+
     return replace(
         finding,
         place=_of_group(inputs, finding, path, file),
-        deploys=deploys(inputs.files.parsed, path),
+        deploys=deploys(inputs.files.parsed, path) if finding.facts.wording().caveat else None,
         is_callable="workflow_call" in file.triggers,
     )
 
@@ -55,7 +55,5 @@ def _of_group(inputs: RuleInput, finding: Finding, path: str, file: WorkflowFile
 
 
 def _place(inputs: RuleInput, path: str, setting: Setting | None, otherwise: int = 1) -> Place:
-    repo = inputs.history.repo
     line = setting.line if setting else otherwise
-    url = f"{repo.url}/blob/{quote(repo.default_branch or 'HEAD')}/{quote(path)}#L{line}"
-    return Place(path, line, url, setting.text if setting else None)
+    return Place(path, line, inputs.history.file_url(path, line), setting.text if setting else None)

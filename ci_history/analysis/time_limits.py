@@ -10,13 +10,13 @@ from statistics import median
 from ci_history.analysis import sizing
 from ci_history.analysis.activity import Activity, activity
 from ci_history.analysis.files import Needs
-from ci_history.analysis.sizing import ENOUGH_GREEN_RUNS, GRACE_SECONDS
-from ci_history.workflows.model import StepDefinition, Trace
 from ci_history.analysis.history import History
+from ci_history.analysis.sizing import ENOUGH_GREEN_RUNS, GRACE_SECONDS
 from ci_history.analysis.streaks import Streak
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries.job_times import Execution, StepTime, TimedOutJob
 from ci_history.times import MINUTE
+from ci_history.workflows.model import StepDefinition, Trace
 
 HANG_FACTOR = 2  # A job hangs if its limit is at least this many times its p95.
 _STEP_SAMPLE = 50  # The steps of this many of the latest runs are compared.

@@ -1,15 +1,13 @@
 """What the rules about time limits share."""
 
-import math
 from collections.abc import Callable, Iterator
 
 from ci_history.analysis.finding import Facts, Finding, FindingKey, Unjudged
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
-from ci_history.analysis.time_limits import Diagnosis, TimeLimit
 from ci_history.analysis.sizing import ENOUGH_GREEN_RUNS
+from ci_history.analysis.time_limits import Diagnosis, TimeLimit
 from ci_history.causes.vocabulary import Cause
-from ci_history.times import MINUTE
 from ci_history.words import count
 
 

@@ -17,7 +17,6 @@ from ci_history.queries.selection import Selection
 from ci_history.queries.workflow_files import JobKey
 from ci_history.times import MINUTE
 from ci_history.workflows.model import Trace, Unreadable, WorkflowFile
-from ci_history.workflows.steps import find_step
 
 
 class _ParsedFiles(Mapping[str, WorkflowFile]):
@@ -63,7 +62,12 @@ def with_file(db: sqlite3.Connection, selection: Selection, files: Files, limit:
     others = _greens_of_others(db, selection, files, key)
     job = files.job(limit.trace) if limit.hung_step else None
     limit = replace(limit, needs=needs_of(others))
-    if job is None or limit.hung_step is None or (step := find_step(job, limit.hung_step.name)) is None:
+    if job is None or limit.hung_step is None:
+        return limit
+    from ci_history.workflows.steps import find_step
+
+    step = find_step(job, limit.hung_step.name)
+    if step is None:
         return limit
     steps = job_times.steps_of(db, [green.execution for greens in others for green in greens])
     # A step's name can differ from one leg to the next.

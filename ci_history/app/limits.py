@@ -27,6 +27,7 @@ ALL_KINDS = (*LIMIT_KINDS, UNSET, *GROUP_KINDS)
 class JobLimits:
     rows: list[LimitRow]  # The worst come first.
     missing_files: dict[str, MissingFiles]  # Each repository that has runs is here.
+    unfetched_greens: int  # These are green attempts whose jobs a sync has yet to bring.
     report: Report  # It says how much of the period is fetched.
 
 
@@ -36,12 +37,13 @@ def build_limits(settings: Settings, scope: Scope, clock: Clock, feedback: Feedb
     def read(db: sqlite3.Connection) -> JobLimits:
         report = read_report(db, settings, request, clock, with_advice=False)
         selection = report.figures.selection
-        rows, missing = [], {}
+        rows, missing, unfetched = [], {}, 0
         for inputs in read_rule_inputs(db, selection, report.figures.totals.coverage):
             rows += _rows(db, selection, inputs, advise([inputs]).findings)
+            unfetched += sum(attempt.is_green_with_unfetched_jobs for attempt in inputs.history.attempts)
             if inputs.history.attempts:
                 missing[inputs.history.repo.name] = inputs.files.missing
-        return JobLimits(sorted(rows, key=lambda row: row.rank), missing, report)
+        return JobLimits(sorted(rows, key=lambda row: row.rank), missing, unfetched, report)
 
     return read_after_fetching(settings, request, clock, feedback, read)
 

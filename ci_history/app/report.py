@@ -71,7 +71,11 @@ def build_report(settings: Settings, request: ReportRequest, clock: Clock, feedb
 
 
 def read_after_fetching(
-    settings: Settings, request: ReportRequest, clock: Clock, feedback: Feedback, read: Callable[[sqlite3.Connection], _Result]
+    settings: Settings,
+    request: ReportRequest,
+    clock: Clock,
+    feedback: Feedback,
+    read: Callable[[sqlite3.Connection], _Result],
 ) -> _Result:
     """Opens the database only once, unless something has to be fetched."""
     since = request.scope.period(int(clock.now())).since
@@ -98,7 +102,9 @@ def _repos_to_fetch(db: sqlite3.Connection, request: ReportRequest) -> tuple[str
     return repos.unfinished(db, repos.never_listed(db, request.scope.repos))
 
 
-def read_report(db: sqlite3.Connection, settings: Settings, request: ReportRequest, clock: Clock, *, with_advice: bool = True) -> Report:
+def read_report(
+    db: sqlite3.Connection, settings: Settings, request: ReportRequest, clock: Clock, *, with_advice: bool = True
+) -> Report:
     now = current_time(db, clock)
     selection = request.scope.select(db, now)
     refuse_unknown_workflow(db, selection)

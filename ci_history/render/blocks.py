@@ -22,6 +22,15 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Source:
+    """The line of a workflow file that a finding is about."""
+
+    label: str
+    url: str
+    quote: str | None
+
+
+@dataclass(frozen=True)
 class Card:
     """A finding."""
 
@@ -32,6 +41,7 @@ class Card:
     yaml: str | None
     caveat: str | None
     url: str
+    source: Source | None = None  # It is shown before the last paragraph, which is the fix.
 
 
 Block = Line | Table | Card

@@ -4,7 +4,7 @@ import re
 from typing import TextIO
 from urllib.parse import quote
 
-from ci_history.render.blocks import Block, Card, Line, Outline, Table
+from ci_history.render.blocks import Block, Card, Line, Outline, Source, Table
 from ci_history.render.text import visible, visible_lines
 
 # A stranger's text never starts a line, so # and - are harmless.
@@ -35,7 +35,7 @@ def _line(line: Line) -> str:
 
 
 def _link(text: str, url: str) -> str:
-    return f"[{escape(text)}]({quote(url, safe=':/')})"
+    return f"[{escape(text)}]({quote(url, safe=':/%#')})"
 
 
 def _table(table: Table) -> str:
@@ -46,12 +46,25 @@ def _table(table: Table) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (map(escape, table.columns), rule, *rows))
 
 
+def _code(yaml: str) -> str:
+    """The fence is longer than any in the text, which may be a stranger's."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", yaml))])
+    return "\n".join([f"{fence}yaml", *visible_lines(yaml), fence])
+
+
+def _source(source: Source) -> str:
+    link = _link(source.label, source.url)
+    return f"{link} says:\n\n{_code(source.quote)}" if source.quote else f"See {link}"
+
+
 def _card(card: Card) -> str:
     parts = [
         f"#### {card.number}. {escape(card.title)}",
         f"{escape(card.label)} · {_link('example', card.url)}",
     ]
-    parts += map(escape, card.paragraphs)
-    parts += ["\n".join(["```yaml", *visible_lines(card.yaml), "```"])] if card.yaml else []
+    parts += map(escape, card.paragraphs[:-1])
+    parts += [_source(card.source)] if card.source else []
+    parts.append(escape(card.paragraphs[-1]))
+    parts += [_code(card.yaml)] if card.yaml else []
     parts += [escape(card.caveat)] if card.caveat else []
     return "\n\n".join(parts)

@@ -8,6 +8,7 @@ from ci_history.analysis.replacements import Replacement
 from ci_history.analysis.rules.always_times_out import AlwaysTimesOut
 from ci_history.analysis.rules.blocked import Blocked
 from ci_history.analysis.rules.hang import Hang
+from ci_history.analysis.rules.near_limit import NearLimit
 from ci_history.analysis.rules.tight_limit import TightLimit
 from ci_history.analysis.time_limits import TimeLimit
 from ci_history.app.report import Report
@@ -140,6 +141,8 @@ def _finding(finding: Finding) -> Json:
         "fix": f"{wording.fix} {wording.caveat}" if wording.caveat else wording.fix,
         "yaml": wording.yaml,
         "url": finding.url,
+        "path": finding.place.path if finding.place else None,
+        "line": finding.place.line if finding.place else None,
     }
 
 
@@ -150,6 +153,8 @@ def _fields_of_kind(finding: Finding) -> Json:
         hung_step = facts.limit.hung_step
         step = {"step": hung_step.name if hung_step else None} if isinstance(facts, Hang) else {}
         return {"job": facts.limit.job, **step, "suggested_limit_minutes": suggested}
+    if isinstance(facts, NearLimit):
+        return {"job": facts.job.name, "suggested_limit_minutes": facts.suggested_limit_minutes}
     if isinstance(facts, AlwaysTimesOut):
         return {
             "job": facts.limit.job,

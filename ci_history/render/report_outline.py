@@ -1,13 +1,13 @@
 """The words of a report."""
 
-from ci_history.analysis.finding import Finding
+from ci_history.analysis.finding import Finding, Place
 from ci_history.analysis.replacements import Replacement
 from ci_history.app.report import Report
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
 from ci_history.queries.by import By
 from ci_history.queries.totals import Totals
 from ci_history.render import notices, report_tables
-from ci_history.render.blocks import Block, Card, Line, Outline
+from ci_history.render.blocks import Block, Card, Line, Outline, Source
 from ci_history.times import MINUTE
 from ci_history.words import ago, count, counts, percent, span
 
@@ -16,6 +16,7 @@ TOP_UNJUDGED = 1
 TOP_LIMITS = 8
 TOP_GROUPS = 20
 MOST_NAMED_REPOS = 3
+MOST_QUOTED_LINES = 8
 
 _REPLACEMENTS = {
     Replacement.ROUTINE: "routine (a newer commit on the pull request or branch)",
@@ -41,19 +42,23 @@ def subject(report: Report) -> str:
     return ", ".join(report.repos) if len(report.repos) <= MOST_NAMED_REPOS else f"{len(report.repos)} repositories"
 
 
-def opening(report: Report) -> list[Block]:
+def context(report: Report) -> str:
     figures = report.figures
-    selection, totals = figures.selection, figures.totals
-    context = [f"{subject(report)} (simulated)" if report.simulated else subject(report)]
-    context += [f"{name} {' or '.join(values)}" for name, values in selection.filters.items()]
-    context.append(f"{span(selection.since, selection.until)} UTC")
-    context += [count(figures.runs, "run")] if totals.attempts else []
-    context.append(_last_sync(report))
+    selection = figures.selection
+    parts = [f"{subject(report)} (simulated)" if report.simulated else subject(report)]
+    parts += [f"{name} {' or '.join(values)}" for name, values in selection.filters.items()]
+    parts.append(f"{span(selection.since, selection.until)} UTC")
+    parts += [count(figures.runs, "run")] if figures.totals.attempts else []
+    return " · ".join([*parts, _last_sync(report)])
+
+
+def opening(report: Report) -> list[Block]:
+    totals = report.figures.totals
     warnings = notices.notices(report)
     return [
         *(Line(warning, "notice") for warning in warnings),
         *(Line(sentence, "headline") for sentence in _headline(report)),
-        Line(" · ".join(context), "quiet"),
+        Line(context(report), "quiet"),
         *([Line(retention, "notice")] if (retention := notices.retention_notice(totals)) else []),
     ]
 
@@ -191,7 +196,15 @@ def _card(number: int, finding: Finding, report: Report) -> Card:
         yaml=wording.yaml,
         caveat=wording.caveat,
         url=finding.url,
+        source=_source(finding.place) if finding.place else None,
     )
+
+
+def _source(place: Place) -> Source:
+    lines = place.setting.split("\n") if place.setting else []
+    if len(lines) > MOST_QUOTED_LINES:
+        lines[MOST_QUOTED_LINES:] = ["…"]
+    return Source(f"{place.path}:{place.line}", place.url, "\n".join(lines) or None)
 
 
 def _in_repo(repo: str, report: Report) -> str:

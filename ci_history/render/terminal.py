@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ci_history.render.blocks import Card, Line, Outline, Table
+from ci_history.render.blocks import Card, Line, Outline, Source, Table
 from ci_history.render.text import visible, visible_lines
 
 _STYLES = {"plain": "", "headline": "bold", "heading": "bold", "notice": "yellow", "quiet": "dim"}
@@ -48,11 +48,21 @@ def _card(card: Card, console: Console) -> list[Text]:
     return [
         *title,
         *_wrapped(card.label, "dim", margin, console),
-        *(line for paragraph in card.paragraphs for line in _wrapped(paragraph, "", margin, console)),
+        *(line for paragraph in card.paragraphs[:-1] for line in _wrapped(paragraph, "", margin, console)),
+        *(_source(card.source, margin) if card.source else ()),
+        *_wrapped(card.paragraphs[-1], "", margin, console),
         *(Text(f"{margin}  {line}", "cyan") for line in (visible_lines(card.yaml) if card.yaml else ())),
         *(_wrapped(card.caveat, "", margin, console) if card.caveat else ()),
         Text(visible(margin + card.url), "dim"),
+        *([Text(visible(margin + card.source.url), "dim")] if card.source else ()),
     ]
+
+
+def _source(source: Source, margin: str) -> list[Text]:
+    if source.quote is None:
+        return [Text(visible(f"{margin}See {source.label}"))]
+    quoted = (Text(f"{margin}  {line}", "dim") for line in visible_lines(source.quote))
+    return [Text(visible(f"{margin}{source.label} says:")), *quoted]
 
 
 def _wrapped(text: str, style: str, margin: str, console: Console) -> list[Text]:

@@ -67,6 +67,7 @@ class WorkflowFile:
     concurrency: Setting | None
     jobs: dict[str, JobDefinition]
     text: str = field(default="", compare=False, repr=False)
+    on: Setting | None = None
 
 
 class LimitState(StrEnum):

@@ -15,7 +15,9 @@ def parse_workflow(content: bytes) -> WorkflowFile:
     if not isinstance(top.node("jobs"), MappingNode):
         raise Unreadable("it has no jobs")
     jobs = {name: _job(text, key, body) for name, (key, body) in entries(top.node("jobs")).items()}
-    return WorkflowFile(top.string("name"), _triggers(top.value("on")), top.setting("concurrency"), jobs, text)
+    return WorkflowFile(
+        top.string("name"), _triggers(top.value("on")), top.setting("concurrency"), jobs, text, top.setting("on")
+    )
 
 
 class _Mapping:

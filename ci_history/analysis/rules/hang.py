@@ -5,12 +5,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ci_history.analysis import sizing
 from ci_history.analysis.finding import Finding, Unjudged, Wording
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.time_limits import Diagnosis, TimeLimit
 from ci_history.analysis.timeouts import find_diagnosed
-from ci_history.analysis import sizing
 from ci_history.times import MINUTE
 from ci_history.words import count, duration
 

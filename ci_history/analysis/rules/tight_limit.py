@@ -1,16 +1,14 @@
 """A job times out, and its green runs are near the limit too."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ci_history.analysis import sizing
 from ci_history.analysis.finding import Finding, Unjudged, Wording
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.time_limits import Diagnosis, TimeLimit
 from ci_history.analysis.timeouts import find_diagnosed, raise_or_split
-from ci_history.analysis import sizing
-from ci_history.times import MINUTE
 from ci_history.words import count, duration
 
 
@@ -49,4 +47,6 @@ def _facts(limit: TimeLimit) -> TightLimit:
     if limit.has_room_in_file:
         return TightLimit(limit, None, None)
     p95 = max(limit.p95_seconds or 0, limit.needs.p95_seconds)
-    return TightLimit(limit, *sizing.raised(p95, limit.seconds_in_file or limit.stopped_after_seconds, limit.cap_minutes))
+    return TightLimit(
+        limit, *sizing.raised(p95, limit.seconds_in_file or limit.stopped_after_seconds, limit.cap_minutes)
+    )
