@@ -16,6 +16,7 @@ from tests.site import NOW
 FILTERS = "--repo --since --until --workflow --branch --event --ignore --db --api-url"
 FLAGS = {
     "report": f"{FILTERS} --by --format --all --sync --verbose --no-graphql",
+    "limits": "--repo --since --until --workflow --branch --event --format --db --api-url",
     "check": f"{FILTERS} --max-timeout-rate --max-concurrency-rate --fail-on --max-age",
     "sync": "--repo --org --since --depth --max-requests --reserve --wait --every --verbose --db --api-url"
     " --token-file --no-graphql",
@@ -41,7 +42,7 @@ VIEWS = {
 }
 CAUSES = "concurrency job_timeout step_timeout fail_fast manual no_runner runner_lost blocked platform unknown unread"
 KINDS = "tight_limit hang starved_branch lost_run stuck_group shared_group same_commit no_cancel runner_trouble"
-KINDS += " always_times_out blocked"
+KINDS += " always_times_out blocked near_limit"
 REPORT = {
     "": "since until runs attempts not_run running causes timeouts replacements before coverage by groups findings"
     " not_judged time_limits",
@@ -57,7 +58,7 @@ REPORT = {
     "groups": "repo key attempts jobs causes",
     "groups.causes.manual": "attempts inferred jobs minutes",
     "findings": "kind active repo workflow job step suggested_limit_minutes sightings last_seen_at summary fix yaml"
-    " url",
+    " url path line",
     "not_judged": "kinds repo workflow reason",
     "time_limits": "repo workflow job cause step limit_seconds timeouts green_runs median_seconds p95_seconds verdict"
     " active url",
@@ -67,6 +68,10 @@ EXPLANATION = {
     "attempts": "attempt conclusion cause basis unread_reason message concurrency_group url replaced_by jobs",
     "attempts.jobs": "job_id job conclusion cause basis limit_seconds run_seconds message step failed_steps url",
 }
+LIMITS = (
+    "repo workflow job job_key path line limit_minutes green_runs median_seconds p95_seconds max_seconds timeouts"
+    " suggested_limit_minutes verdict growth room_seconds effective_limit_minutes"
+)
 CSV = "repo,key,cause,attempts,inferred,jobs,minutes,share,complete"
 
 
@@ -112,6 +117,15 @@ def test_view_columns(site, hung):
     for view, columns in VIEWS.items():
         actual = site.column("SELECT name FROM pragma_table_info(?)", view)
         assert actual == columns.split() == documented("sql.md", actual)
+
+
+def test_fields_of_limits(site, hung):
+    assert (
+        list(site.run("limits", "--format", "json").json[0])
+        == LIMITS.split()
+        == documented("output.md", LIMITS.split())
+    )
+    assert site.run("limits", "--format", "csv").out.splitlines()[0] == LIMITS.replace(" ", ",")
 
 
 def test_json_fields_and_csv_columns(site, hung):

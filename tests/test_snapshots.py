@@ -30,6 +30,9 @@ def outputs(site):
         "report.csv": report("--format", "csv") + report("--format", "csv", "--by", "job"),
         "report.md": report("--format", "markdown"),
         "report.html": report("--format", "html"),
+        "limits.txt": "".join(
+            site.run("limits", "--since", "14d", "--format", form).out for form in ("table", "csv", "markdown")
+        ),
         "explain.txt": site.run("explain", timed_out).out + site.run("explain", replaced).out,
         "explain.json": site.run("explain", timed_out, "--format", "json").out,
         "check.txt": site.run("check", "--max-timeout-rate", "2%", "--fail-on", "hang", code=4).out,

@@ -14,7 +14,10 @@ _KEEP_THE_LOCK = (
     "This workflow deploys or publishes, so its group is a lock: keep it. To give every run its turn, use queue: max"
     " without cancel-in-progress (not on Enterprise Server)."
 )
-_IS_CALLABLE = "Other workflows can call this file, and a group in it can deadlock them. Set the group in a workflow that calls it."
+_IS_CALLABLE = (
+    "Other workflows can call this file, and a group in it can deadlock them."
+    " Set the group in a workflow that calls it."
+)
 _NO_FILE = "GitHub runs this workflow itself, so it has no file to edit."
 
 
