@@ -17,7 +17,8 @@ def workflow(limit=None, more="", runner="ubuntu-latest", on="push", top=""):
 def taking(minutes, how_many=20, name="build", first=NOW - 5 * DAY, branch="main", **options):
     """Makes green runs, an hour apart."""
     return [
-        run(passed(first + n * HOUR, int(minutes * MINUTE), name, **options), branch=branch) for n in range(how_many)
+        run(passed(first + n * HOUR, int(minutes * MINUTE), name, **options), event="push", branch=branch)
+        for n in range(how_many)
     ]
 
 

@@ -32,7 +32,8 @@ def test_it_says_how_fast_the_job_grew_and_ends_once_the_file_gives_room(site):
 def test_a_job_near_its_runners_cap_is_to_be_split(site, limit, runner, minutes, whose, line):
     synced(site, workflow(limit, runner=runner), *taking(minutes, runner=runner))
     [near] = active(site)
-    assert whose in near["summary"] and near["fix"].startswith("Split the job")
+    assert whose in near["summary"]
+    assert near["fix"].startswith("Split the job")
     assert picked(near, "suggested_limit_minutes yaml line") == (None, None, line)
 
 

@@ -45,12 +45,14 @@ def test_a_hanging_step_is_sized_for_the_slowest_leg_and_not_limited_twice(site)
     quick, slow = taking(2, name="build (1)", steps=steps(60)), taking(5, name="build (2)", steps=steps(240))
     repo = synced(site, text, *quick, *slow, run(timed_out(YESTERDAY, name="build (1)", steps=steps(DAY))))
     [hang] = active(site)
-    assert hang["line"] == 9 and hang["yaml"].endswith("timeout-minutes: 8")
+    assert hang["line"] == 9
+    assert hang["yaml"].endswith("timeout-minutes: 8")
     push(site, repo, text.replace("make deps\n", "make deps\n        timeout-minutes: 90\n"))
     assert active(site)[0]["fix"].startswith("Lower the step's limit")
     push(site, repo, text.replace("make deps\n", "make deps\n        timeout-minutes: 8\n"))
     [hang] = active(site)
-    assert picked(hang, "line yaml") == (11, None) and hang["fix"].startswith("The step has a limit")
+    assert picked(hang, "line yaml") == (11, None)
+    assert hang["fix"].startswith("The step has a limit")
 
 
 @pytest.mark.parametrize("runs", [starved, outdated])
@@ -66,7 +68,8 @@ def test_a_hanging_step_is_sized_for_the_slowest_leg_and_not_limited_twice(site)
 def test_the_file_decides_which_advice_fits(site, runs, options, has_yaml, says, has_caveat):
     synced(site, workflow(200, top=GROUP, **options), *runs())
     [finding] = active(site)
-    assert finding["line"] == 3 and says in finding["fix"]
+    assert finding["line"] == 3
+    assert says in finding["fix"]
     assert (bool(finding["yaml"]), "cannot tell" in finding["fix"]) == (has_yaml, has_caveat)
 
 
@@ -76,7 +79,8 @@ def test_every_format_quotes_the_setting_and_links_to_it(site):
     push(site, repo, workflow(20))
     for form in ("table", "markdown", "html"):
         printed = site.run("report", "--format", form).out
-        assert f"/blob/trunk%231/{CI}#L{LIMIT_LINE}" in printed and f"{CI}:{LIMIT_LINE}" in printed
+        assert f"/blob/trunk%231/{CI}#L{LIMIT_LINE}" in printed
+        assert f"{CI}:{LIMIT_LINE}" in printed
         assert "timeout-minutes: 20" in printed
 
 

@@ -91,7 +91,8 @@ def test_only_jobs_have_rows_and_the_worst_comes_first(site):
 def test_a_finding_that_no_file_explains_is_declined(site):
     synced(site, workflow(20), *taking(18, name="old"), *hourly_timeouts(1, name="old"))
     changes = wanted(site)
-    assert not changes.limits and "has no such job" in changes.declined[0]
+    assert not changes.limits
+    assert "has no such job" in changes.declined[0]
 
 
 def test_the_table_fits_a_narrow_terminal(site, monkeypatch):
