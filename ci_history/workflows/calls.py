@@ -2,11 +2,12 @@
 
 from ci_history.workflows.expressions import evaluate
 from ci_history.workflows.model import JobDefinition, Value, WorkflowFile
-from ci_history.workflows.values import UNKNOWN, PartlyKnown, Result, to_text
+from ci_history.workflows.values import UNKNOWN, PartlyKnown, Result, Unknown, to_text
 
 MAX_LEVELS = 10  # This is GitHub's own limit.
 
-Inputs = tuple[tuple[str, Result], ...]  # Every value is a scalar, so that this can be a cache's key.
+Scalar = str | float | bool | Unknown
+Inputs = tuple[tuple[str, Scalar], ...]  # This can be a cache's key.
 
 _EMPTY: dict[str, Value] = {"string": "", "number": 0.0, "boolean": False}
 
@@ -43,7 +44,9 @@ def _declared(file: WorkflowFile, event: str) -> dict[str, Value]:
     return inputs if isinstance(inputs, dict) else {}
 
 
-def _as_kind(value: Result, kind: str) -> Result:
+def _as_kind(value: Result, kind: str) -> Scalar:
     if kind == "string":
         return to_text(value)
-    return value if kind in _EMPTY and type(value) is type(_EMPTY[kind]) else UNKNOWN
+    if kind == "number" and isinstance(value, float):
+        return value
+    return value if kind == "boolean" and isinstance(value, bool) else UNKNOWN

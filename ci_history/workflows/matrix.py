@@ -8,6 +8,7 @@ from ci_history.workflows.budget import Budget
 from ci_history.workflows.values import UNKNOWN, Result, equal, leaves, member
 
 MAX_LEGS = 256  # This is GitHub's own limit.
+MAX_COMBINATIONS = 4096  # These are counted before any is excluded.
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,10 @@ def _legs(matrix: dict[str, Result], budget: Budget) -> list[Leg]:
     axes = {key: _items(values) for key, values in matrix.items() if key not in ("include", "exclude")}
     includes, excludes = _entries(matrix.get("include")), _entries(matrix.get("exclude"))
     combinations = math.prod(map(len, axes.values()))
-    budget.spend(combinations * (len(axes) + len(leaves([*includes, *excludes]))))
+    if combinations > MAX_COMBINATIONS:
+        raise _Undecided
+    width = sum(max((len(leaves(value)) for value in values), default=0) for values in axes.values())
+    budget.spend(combinations * (width + len(includes) + len(excludes) + len(leaves([*includes, *excludes]))))
 
     legs = []
     for combination in itertools.product(*axes.values()) if axes else ():

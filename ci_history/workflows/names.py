@@ -46,6 +46,10 @@ class JobNames:
         for job in file.jobs.values():
             self._add_job(job)
 
+    @property
+    def pattern_count(self) -> int:
+        return len(self._patterns)
+
     def fits(self, name: str) -> Iterator[Fit]:
         """Takes one level's part of a name."""
         name = name.strip()

@@ -1,11 +1,14 @@
 """A workflow file's bytes become its jobs, limits and groups."""
 
+import re
 import textwrap
 
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from ci_history.workflows.document import compose, decode, entries, line_of, value_of
 from ci_history.workflows.model import JobDefinition, Setting, StepDefinition, Unreadable, Value, WorkflowFile
+
+_KEY_AND_ALIAS = re.compile(r"[^:]*:\s*\*[^\s,\]}]+")
 
 
 def parse_workflow(content: bytes) -> WorkflowFile:
@@ -37,10 +40,12 @@ class _Mapping:
         if name not in self._entries:
             return None
         key, value = self._entries[name]
-        # An alias's node lies at its anchor, before the key, so then only the key's own line is quoted.
-        is_alias = value.start_mark.index < key.end_mark.index
-        rest = self._text[key.start_mark.index : None if is_alias else value.end_mark.index]
-        lines = rest.splitlines()[: 1 if is_alias else None]
+        start, end = key.start_mark.index, value.end_mark.index
+        # An alias's node lies at its anchor, before the key, so then the alias itself is quoted.
+        if value.start_mark.index < key.end_mark.index:
+            alias = _KEY_AND_ALIAS.match(self._text, start)
+            end = alias.end() if alias else key.end_mark.index
+        lines = re.split(r"\r?\n", self._text[start:end])
         while not lines[-1].strip() or lines[-1].lstrip().startswith("#"):  # A block runs on to the next key.
             lines.pop()
         written = textwrap.dedent(" " * key.start_mark.column + "\n".join(lines))

@@ -29,7 +29,7 @@ class _Reading:
 
     @property
     def rank(self) -> tuple[int, ...]:
-        """Today's legs come first, then the most literal text, then a job that ran and is no caller, then the fewest gaps."""
+        """Today's legs come first, then the most literal text, then a job that ran, then the fewest gaps."""
         origins = [fit.origin for fit in self.fits]
         return (
             -origins.count(Origin.FORMER_LEG),
@@ -88,18 +88,23 @@ class Tracer:
 
         # Names can hold the separator themselves, so each place is tried.
         for separator in _SEPARATOR.finditer(name):
-            budget.spend(names.size)
+            budget.spend(1 + names.pattern_count)
             head, rest = name[: separator.start()], name[separator.start() + len(" / ") :]
             for fit in names.fits(head):
                 if fit.job.uses is None:
                     continue
-                called = called_path(fit.job)
-                if called is not None and called in self._files and len(callers) + 1 < MAX_LEVELS:
-                    passed = passed_inputs(fit.job, fit.contexts, self._files[called])
-                    budget.spend(len(passed))
-                    yield from self._read(rest, called, passed, (*callers, fit), budget)
+                budget.spend(1 + len(fit.job.inputs))
                 # The job may be in a file that is not at hand, or gone from the one that is.
-                yield _Reading((*callers, fit), None)
+                yield from self._read_call(rest, (*callers, fit), budget) or [_Reading((*callers, fit), None)]
+
+    def _read_call(self, name: str, callers: tuple[Fit, ...], budget: Budget) -> list[_Reading]:
+        caller = callers[-1]
+        path = called_path(caller.job)
+        if path is None or path not in self._files or len(callers) >= MAX_LEVELS:
+            return []
+        inputs = passed_inputs(caller.job, caller.contexts, self._files[path])
+        budget.spend(len(inputs))
+        return list(self._read(name, path, inputs, callers, budget))
 
 
 def _trace(reading: _Reading) -> Trace | None:

@@ -13,7 +13,7 @@ class Unknown(Enum):
 UNKNOWN = Unknown.UNKNOWN
 Result: TypeAlias = "str | float | bool | list[Result] | dict[str, Result] | Unknown | None"
 
-DECIMAL = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_DECIMAL = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 _HEX_OR_OCTAL = re.compile(r"0x[0-9a-fA-F]{1,8}|0o[0-7]{1,11}")
 
 
@@ -24,7 +24,7 @@ class PartlyKnown(dict[str, Result]):
 def parse_number(text: str) -> float | None:
     if _HEX_OR_OCTAL.fullmatch(text):
         return float(int(text, 0))
-    return float(text) if DECIMAL.fullmatch(text) else None
+    return float(text) if _DECIMAL.fullmatch(text) else None
 
 
 def to_number(value: Result) -> float:
