@@ -181,7 +181,7 @@ class Blob(SQLModel, table=True):
 
     # workflow_files.py derives these.
     problem: str | None  # This says why it does not parse.
-    calls: str | None  # This is a JSON array of what its jobs have under `uses`.
+    calls: str | None  # This is a JSON array of the paths of the local files that it calls.
 
 
 class WorkflowFile(SQLModel, table=True):

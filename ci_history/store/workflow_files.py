@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ci_history.github.values import FolderEntry
 from ci_history.store.repositories import Repository
-from ci_history.workflows.model import FOLDER, MAX_BYTES, Unreadable, local_path
+from ci_history.workflows.model import FOLDER, MAX_BYTES, Unreadable
 
 _TOO_LARGE = f"it is over {MAX_BYTES >> 20} MB"
 
@@ -33,8 +33,7 @@ def listed(db: sqlite3.Connection, repo: Repository) -> dict[str, StoredFile]:
     """
     files = {}
     for path, sha, is_fetched, problem, failures, calls in db.execute(query, (repo.id,)):
-        called = [local_path(uses, repo.name) for uses in json.loads(calls or "[]")]
-        files[path] = StoredFile(path, sha, bool(is_fetched), problem, failures, list(filter(None, called)))
+        files[path] = StoredFile(path, sha, bool(is_fetched), problem, failures, json.loads(calls or "[]"))
     return files
 
 
@@ -77,10 +76,11 @@ def save_listing(db: sqlite3.Connection, repo_id: int, entries: Sequence[FolderE
 
 
 def save_blob(db: sqlite3.Connection, sha: str, fetched: bytes) -> None:
+    from ci_history.workflows.calls import called_path
     from ci_history.workflows.parse import parse_workflow
 
     try:
-        problem, calls = None, [job.uses for job in parse_workflow(fetched).jobs.values() if job.uses]
+        problem, calls = None, list(filter(None, map(called_path, parse_workflow(fetched).jobs.values())))
     except Unreadable as reason:
         problem, calls = str(reason), []
     row = sha, fetched, problem, json.dumps(calls)

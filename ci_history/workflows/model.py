@@ -16,14 +16,6 @@ def blob_sha(content: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%s" % (len(content), content), usedforsecurity=False).hexdigest()
 
 
-def local_path(uses: str, repo: str) -> str | None:
-    """Gives the path of a called file, unless it is another repository's."""
-    for prefix in ("./", "$/", f"{repo.lower()}/"):
-        if uses.lower().startswith(prefix):
-            return uses[len(prefix) :].partition("@")[0]
-    return None
-
-
 class Unreadable(Exception):
     """The file is no workflow that GitHub would run. The message is a clause, such as "it is not UTF-8 text"."""
 

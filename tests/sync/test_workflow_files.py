@@ -91,8 +91,8 @@ def test_one_request_at_a_time_gets_there_and_is_never_wrong(site, repo):
 
 def test_a_spent_budget_does_not_make_a_whole_history_unfinished(site, repo):
     site.sync()
-    site.github.quota = site.github.charged + 5
-    site.sync("--reserve", "0", code=0)
+    site.github.quota = site.github.charged + 5  # Under half of it is left.
+    assert asked(site.sync(code=0)) == (0, 0, 0)
 
 
 def test_explain_traces_the_names_that_it_stores(site, repo):
