@@ -20,6 +20,7 @@ FLAGS = {
     "sync": "--repo --org --since --depth --max-requests --reserve --wait --every --verbose --db --api-url"
     " --token-file --no-graphql",
     "explain": "--no-graphql --repo --format --verbose --db --api-url",
+    "fix": f"{FILTERS} --kind --write --output",
     "status": "--db",
     "forget": "--repo --org --delete --db --api-url",
     "sql": "--format --db",

@@ -10,7 +10,7 @@ import typer
 
 from ci_history import __version__
 from ci_history.app.feedback import storage_problem
-from ci_history.cli import check, demo, explain, forget, report, sql, status, sync
+from ci_history.cli import check, demo, explain, fix, forget, report, sql, status, sync
 from ci_history.cli.console import complain
 from ci_history.errors import AlreadyReported, CihistError, Exit
 
@@ -24,6 +24,7 @@ app = typer.Typer(
 for command in (
     report.report,
     explain.explain,
+    fix.fix,
     check.check,
     sync.sync,
     status.status,

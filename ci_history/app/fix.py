@@ -1,0 +1,150 @@
+"""Works out the patch for a repository's findings, from the database and the clone alone."""
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from ci_history.analysis.advice import Mute
+from ci_history.app.clone import Clone, NoClone, find_clone
+from ci_history.app.limits import wanted_changes
+from ci_history.app.patches import Files, Patch, StoredFiles
+from ci_history.app.reading import current_time, snapshot
+from ci_history.app.scope import Scope
+from ci_history.app.settings import Settings
+from ci_history.app.slips import find_slips, refuse_unknown_workflow
+from ci_history.clock import Clock
+from ci_history.errors import UsageError
+from ci_history.queries import repos, workflow_files
+from ci_history.queries.selection import Selection
+from ci_history.store import repositories, servers
+from ci_history.store.repositories import FilesProblem, Repository
+
+DEFAULT_KINDS = ("tight_limit", "near_limit", "hang")
+KINDS = (*DEFAULT_KINDS, "unset", "no_cancel", "starved_branch")
+
+
+@dataclass(frozen=True)
+class FixRequest:
+    scope: Scope  # It names one repository at most.
+    kinds: tuple[str, ...] = DEFAULT_KINDS
+    mutes: tuple[Mute, ...] = ()
+    write: bool = False
+
+
+@dataclass(frozen=True)
+class Fix:
+    diff: bytes = b""
+    made: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # These say what was left alone, and why.
+
+
+def run_fix(settings: Settings, request: FixRequest, clock: Clock) -> Fix:
+    if len(request.scope.repos) > 1:
+        raise UsageError("a patch is for one repository; give --repo once")
+    if not settings.path.exists():
+        return _not_synced(_name_without_database(settings, request), settings)
+    with snapshot(settings) as db:
+        name, clone, why_no_clone = _locate(db, settings, request.scope.repos)
+        if request.write and clone is None:
+            raise UsageError(
+                f"--write needs a clone of {name}, but {why_no_clone}. Run it in one, or drop --write to get a diff"
+            )
+        repo = repositories.find(db, name)
+        if repo is None or not repo.synced_at:
+            return _not_synced(name, settings)
+        selection = replace(request.scope, repos=(name,)).select(db, current_time(db, clock))
+        refuse_unknown_workflow(db, selection)
+        files = clone or StoredFiles(workflow_files.contents(db, repo.id))
+        patch = _patch(db, selection, request.mutes, request.kinds, files)
+        notes = [slip.message for slip in find_slips(db, selection, request.mutes)] + patch.declined
+        notes += _missing_files(db, repo, settings)
+        if not patch.changed:
+            notes.append(_why_nothing(patch, request.kinds))
+        elif clone is None:
+            notes.append(f"this diff is against the default branch of {name} as last synced, since {why_no_clone}.")
+    if request.write and clone:
+        clone.write(patch.changed)
+    return Fix(patch.diff(), patch.made, notes)
+
+
+def default_patch(db: sqlite3.Connection, selection: Selection, name: str, mutes: Sequence[Mute] = ()) -> str:
+    """Gives what a plain `cihist fix` prints for one repository outside a clone. It is not escaped."""
+    repo = repositories.find(db, name)
+    contents = workflow_files.contents(db, repo.id) if repo else {}
+    if not contents:
+        return ""
+    return _patch(db, selection.only(name), mutes, DEFAULT_KINDS, StoredFiles(contents)).diff().decode()
+
+
+def _patch(
+    db: sqlite3.Connection, selection: Selection, mutes: Sequence[Mute], kinds: Sequence[str], files: Files
+) -> Patch:
+    wanted, patch = wanted_changes(db, selection, mutes), Patch(files)
+    patch.declined += wanted.declined
+    for change in wanted.limits:
+        if change.kind in kinds:
+            patch.change_limits(change)
+    for kind, path in wanted.groups:
+        if kind in kinds:
+            patch.change_group(kind, path)
+    return patch
+
+
+def _locate(db: sqlite3.Connection, settings: Settings, named: tuple[str, ...]) -> tuple[str, Clone | None, str]:
+    """Gives the repository's name, and either its clone or the reason that there is none."""
+    named = repos.current_names(db, named)
+    try:
+        clone = find_clone(servers.stored(db) or settings.server)
+    except NoClone as reason:
+        name = named[0] if named else repos.sole_repository(db)
+        if name is None:
+            raise _name_one(reason) from None
+        return name, None, str(reason)
+    remotes = repos.current_names(db, clone.repos)
+    if not named:
+        unsynced = repos.never_listed(db, remotes)
+        return next((name for name in remotes if name not in unsynced), remotes[0]), clone, ""
+    if named[0].lower() in map(str.lower, remotes):
+        return named[0], clone, ""
+    return named[0], None, f"this is a clone of {remotes[0]}"
+
+
+def _name_without_database(settings: Settings, request: FixRequest) -> str:
+    try:
+        return (request.scope.repos or find_clone(settings.server).repos)[0]
+    except NoClone as reason:
+        raise _name_one(reason) from None
+
+
+def _name_one(reason: NoClone) -> UsageError:
+    return UsageError(f"{reason}, so name the repository with --repo OWNER/NAME")
+
+
+def _not_synced(name: str, settings: Settings) -> Fix:
+    return Fix(notes=[f"nothing to change: {name} is not synced. Run {_sync_command(name, settings)}."])
+
+
+def _sync_command(name: str, settings: Settings) -> str:
+    return f"`cihist sync --repo {name}{settings.flags}`"
+
+
+def _missing_files(db: sqlite3.Connection, repo: Repository, settings: Settings) -> list[str]:
+    missing, sync = workflow_files.missing_files(db, repo), _sync_command(repo.name, settings)
+    if missing.problem is FilesProblem.FORBIDDEN:
+        return [f"the token may not read the workflow files of {repo.name}. Give it Contents: read, then run {sync}."]
+    if missing.problem is FilesProblem.NOT_FOUND:
+        return [f"GitHub shows no workflow files on the default branch of {repo.name}."]
+    notes = [f"{path}: skipped, since on the default branch {why}." for path, why in missing.unreadable.items()]
+    if missing.awaits_sync:
+        notes.append(f"the workflow files of {repo.name} are not all fetched. Run {sync}.")
+    return notes
+
+
+def _why_nothing(
+    patch: Patch, kinds: Sequence[str]
+) -> str:
+    if patch.declined:
+        return "nothing was changed."
+    if patch.already_made:
+        return "nothing to change: the files already have these fixes."
+    return f"nothing to change: the fetched runs and files show no case of {' or '.join(kinds)}."
