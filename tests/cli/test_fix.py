@@ -1,0 +1,196 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from ci_history.app.fix import default_patch
+from ci_history.app.reading import snapshot
+from ci_history.app.scope import Scope
+from ci_history.app.settings import Settings
+from ci_history.times import DAY, HOUR, MINUTE
+from tests.builders import greens
+from tests.site import NOW, REPO, refusal
+
+GIT = shutil.which("git")
+pytestmark = pytest.mark.skipif(not GIT, reason="needs git")
+
+CI = ".github/workflows/ci.yml"
+NEAR = b"name: CI\r\non: push\r\njobs:\r\n  build:\r\n    runs-on: x\r\n    timeout-minutes: 30  # why\r\n"
+UNSET = NEAR.replace(b"    timeout-minutes: 30  # why\r\n", b"")
+REMOVED = "-    timeout-minutes: 30  # why\r\n"
+
+
+@pytest.fixture(autouse=True)
+def _outside_any_clone(site, tmp_path, monkeypatch):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "git").symlink_to(GIT)
+    for name in [name for name in os.environ if name.startswith("GIT_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
+    monkeypatch.chdir(tmp_path)
+
+
+def sync(site, content=NEAR):
+    """The job takes 29 minutes."""
+    site.host(*greens(20, NOW - 3 * DAY, HOUR, seconds=29 * MINUTE)).files = {CI: content}
+    site.sync()
+
+
+def git(*arguments):
+    subprocess.run([GIT, *arguments], check=True, capture_output=True)
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    """Enters a clone, and gives its workflow file."""
+    file = tmp_path / "clone" / CI
+    file.parent.mkdir(parents=True)
+    file.write_bytes(NEAR)
+    monkeypatch.chdir(tmp_path / "clone")
+    git("init")
+    git("remote", "add", "origin", f"git@github.com:{REPO}.git")
+    return file
+
+
+def test_the_diff_and_write_make_the_same_change_once(site, clone, tmp_path, monkeypatch):
+    sync(site)
+    minutes = site.report()["findings"][0]["suggested_limit_minutes"]
+    fixed = NEAR.replace(b"30", b"%d" % minutes)
+    printed = site.run("fix")
+    assert (printed.err, printed.paths, clone.read_bytes()) == ("", [], NEAR)
+    site.run("fix", "--output", tmp_path / "fix.patch")
+    assert (tmp_path / "fix.patch").read_bytes() == printed.out.encode()
+    git("apply", tmp_path / "fix.patch")
+    assert clone.read_bytes() == fixed
+
+    clone.write_bytes(NEAR)
+    clone.chmod(0o754)
+    monkeypatch.chdir(clone.parent)
+    assert site.run("fix", "--write").out == ""
+    assert (clone.read_bytes(), clone.stat().st_mode & 0o777, list(clone.parent.iterdir())) == (fixed, 0o754, [clone])
+    assert "already have" in site.run("fix", "--output", tmp_path / "fix.patch").err
+    assert (tmp_path / "fix.patch").read_bytes() == b""
+
+
+def test_the_clones_own_file_decides(site, clone):
+    sync(site)
+    clone.write_bytes(NEAR.replace(b"30", b"300"))
+    assert site.run("fix").out == ""
+    clone.write_bytes(NEAR.replace(b"30", b"${{ vars.x }}"))
+    assert "ci.yml: did not set the limit of the job build" in site.run("fix").err
+    clone.write_bytes(b"jobs: [")
+    assert "YAML is broken" in site.run("fix").err
+    clone.unlink()
+    assert "no such file" in site.run("fix").err
+
+
+def test_kinds_and_mutes_choose_the_changes(site):
+    sync(site)
+    assert site.run("fix", "--ignore", "near_limit").out == ""
+    assert site.run("fix", "--kind", "hang").out == ""
+    assert REMOVED in site.run("fix", "--kind", "hang, Near-Limit").out
+    assert "not one that fix can mend" in site.run("fix", "--kind", "blocked", code=2).err
+
+
+def test_a_missing_limit_is_added_only_when_asked_for(site):
+    sync(site, UNSET)
+    assert site.run("fix").out == ""
+    assert "+    timeout-minutes: 90\r\n" in site.run("fix", "--kind", "unset").out
+
+
+def test_outside_a_clone_the_diff_is_against_the_default_branch(site):
+    sync(site)
+    result = site.run("fix")
+    assert REMOVED in result.out
+    assert "against the default branch" in result.err
+    assert "not in a clone. Run it in one, or drop --write" in site.run("fix", "--write", code=2).err
+    with snapshot(Settings(site.db)) as db:
+        assert default_patch(db, Scope().select(db, NOW), REPO) == result.out
+
+
+def test_another_repositorys_clone_is_never_written(site, clone):
+    sync(site)
+    git("remote", "set-url", "origin", "https://github.com/acme/other")
+    assert "acme/other is not synced" in site.run("fix").err
+    assert REMOVED in site.run("fix", "--repo", REPO).out
+    assert "this is a clone of acme/other" in site.run("fix", "--repo", REPO, "--write", code=2).err
+    git("remote", "set-url", "origin", f"https://gitlab.example/{REPO}")
+    assert "no remote on" in site.run("fix", "--write", code=2).err
+    assert clone.read_bytes() == NEAR
+
+
+def test_without_git_there_is_still_a_diff(site, clone, tmp_path):
+    sync(site)
+    (tmp_path / "bin" / "git").unlink()
+    assert REMOVED in site.run("fix").out
+    assert "git is not on the PATH" in site.run("fix", "--write", code=2).err
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://user:secret@github.com/acme/app.git",
+        "ssh://git@ssh.github.com:443/acme/app",
+        "github-work:acme/app.git",
+        "https://api.github.example/acme/app/",
+    ],
+)
+def test_a_remote_is_read_in_any_form(site, clone, url):
+    git("remote", "set-url", "origin", url)
+    assert "nothing to change: acme/app is not synced" in site.run("fix").err
+
+
+def test_a_synced_remote_comes_first_and_then_upstream(site, clone):
+    git("remote", "add", "a-friend", "https://github.com/friend/app")
+    assert "acme/app is not synced" in site.run("fix").err
+    git("remote", "add", "upstream", "https://github.com/parent/app")
+    assert "parent/app is not synced" in site.run("fix").err
+    sync(site)
+    assert REMOVED in site.run("fix").out
+
+
+@pytest.mark.parametrize("levels_up", [0, 1, 2])
+def test_no_symbolic_link_is_followed(site, clone, tmp_path, levels_up):
+    sync(site)
+    link = [clone, *clone.parents][levels_up]
+    link.symlink_to(link.rename(tmp_path / "elsewhere"))
+    assert "symbolic link" in site.run("fix", "--write").err
+    assert (clone.read_bytes(), link.is_symlink()) == (NEAR, True)
+
+
+def test_a_failed_write_leaves_the_folder_as_it_was(site, clone, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(28, "No space left on device")
+
+    sync(site)
+    monkeypatch.setattr(os, "fsync", full_disk)
+    assert "No space left" in site.run("fix", "--write", code=1).err
+    assert (clone.read_bytes(), list(clone.parent.iterdir())) == (NEAR, [clone])
+
+
+def test_output_replaces_neither_a_workflow_nor_the_database(site, clone):
+    sync(site)
+    for file in (clone, site.db):
+        assert "would replace" in site.run("fix", "--output", file, code=2).err
+    assert "a folder that exists" in site.run("fix", "--write", "--output", "missing/fix.patch", code=2).err
+    assert clone.read_bytes() == NEAR
+
+
+def test_a_terminal_gets_no_control_characters(site, monkeypatch):
+    sync(site, NEAR.replace(b"why", "\u202ewhy".encode()))
+    assert "\u202ewhy\r\n" in site.run("fix").out
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    result = site.run("fix")
+    assert "\\u202ewhy\\r\n" in result.out
+    assert "--output" in result.err
+
+
+def test_forbidden_files_are_given_as_the_reason(site):
+    forbidden = refusal(403, "Resource not accessible by personal access token")
+    site.fault = lambda request: forbidden if {"commits", "contents"} & set(request.url.path.split("/")) else None
+    sync(site)
+    result = site.run("fix")
+    assert result.out == ""
+    assert "Contents: read" in result.err
