@@ -75,7 +75,8 @@ def _change(path: str, job_key: str, findings: list[Finding]) -> LimitChange:
         if isinstance(facts, Hang) and facts.limit.hung_step and facts.step_minutes:
             step, step_minutes = facts.limit.hung_step.name, facts.step_minutes
             break
-    key = findings[0].key
+    # If one leg needs more room, the change is a raise, even though another hangs.
+    key = next((finding.key for finding in findings if finding.key.kind is not Kind.HANG), findings[0].key)
     return LimitChange(key.kind, key.repo, path, job_key, suggested_minutes(findings), step, step_minutes)
 
 

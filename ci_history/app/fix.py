@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ci_history.analysis.advice import Mute
+from ci_history.analysis.limit_changes import LIMIT_KINDS
 from ci_history.app.clone import Clone, NoClone, find_clone
 from ci_history.app.limits import wanted_changes
 from ci_history.app.patches import Files, Patch, StoredFiles
@@ -16,17 +17,14 @@ from ci_history.clock import Clock
 from ci_history.errors import UsageError
 from ci_history.queries import repos, workflow_files
 from ci_history.queries.selection import Selection
+from ci_history.queries.workflow_files import MissingFiles
 from ci_history.store import repositories, servers
-from ci_history.store.repositories import FilesProblem, Repository
-
-DEFAULT_KINDS = ("tight_limit", "near_limit", "hang")
-KINDS = (*DEFAULT_KINDS, "unset", "no_cancel", "starved_branch")
 
 
 @dataclass(frozen=True)
 class FixRequest:
     scope: Scope  # It names one repository at most.
-    kinds: tuple[str, ...] = DEFAULT_KINDS
+    kinds: tuple[str, ...] = LIMIT_KINDS
     mutes: tuple[Mute, ...] = ()
     write: bool = False
 
@@ -36,6 +34,7 @@ class Fix:
     diff: bytes = b""
     made: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # These say what was left alone, and why.
+    missing_files: MissingFiles | None = None
 
 
 def run_fix(settings: Settings, request: FixRequest, clock: Clock) -> Fix:
@@ -57,14 +56,14 @@ def run_fix(settings: Settings, request: FixRequest, clock: Clock) -> Fix:
         files = clone or StoredFiles(workflow_files.contents(db, repo.id))
         patch = _patch(db, selection, request.mutes, request.kinds, files)
         notes = [slip.message for slip in find_slips(db, selection, request.mutes)] + patch.declined
-        notes += _missing_files(db, repo, settings)
+        missing_files = workflow_files.missing_files(db, repo)
         if not patch.changed:
             notes.append(_why_nothing(patch, request.kinds))
         elif clone is None:
             notes.append(f"this diff is against the default branch of {name} as last synced, since {why_no_clone}.")
     if request.write and clone:
         clone.write(patch.changed)
-    return Fix(patch.diff(), patch.made, notes)
+    return Fix(patch.diff(), patch.made, notes, missing_files)
 
 
 def default_patch(db: sqlite3.Connection, selection: Selection, name: str, mutes: Sequence[Mute] = ()) -> str:
@@ -73,20 +72,18 @@ def default_patch(db: sqlite3.Connection, selection: Selection, name: str, mutes
     contents = workflow_files.contents(db, repo.id) if repo else {}
     if not contents:
         return ""
-    return _patch(db, selection.only(name), mutes, DEFAULT_KINDS, StoredFiles(contents)).diff().decode()
+    return _patch(db, selection.only(name), mutes, LIMIT_KINDS, StoredFiles(contents)).diff().decode()
 
 
 def _patch(
     db: sqlite3.Connection, selection: Selection, mutes: Sequence[Mute], kinds: Sequence[str], files: Files
 ) -> Patch:
-    wanted, patch = wanted_changes(db, selection, mutes), Patch(files)
+    wanted, patch = wanted_changes(db, selection, mutes, kinds), Patch(files)
     patch.declined += wanted.declined
     for change in wanted.limits:
-        if change.kind in kinds:
-            patch.change_limits(change)
+        patch.change_limits(change)
     for kind, path in wanted.groups:
-        if kind in kinds:
-            patch.change_group(kind, path)
+        patch.change_group(kind, path)
     return patch
 
 
@@ -121,28 +118,10 @@ def _name_one(reason: NoClone) -> UsageError:
 
 
 def _not_synced(name: str, settings: Settings) -> Fix:
-    return Fix(notes=[f"nothing to change: {name} is not synced. Run {_sync_command(name, settings)}."])
+    return Fix(notes=[f"nothing to change: {name} is not synced. Run `cihist sync --repo {name}{settings.flags}`."])
 
 
-def _sync_command(name: str, settings: Settings) -> str:
-    return f"`cihist sync --repo {name}{settings.flags}`"
-
-
-def _missing_files(db: sqlite3.Connection, repo: Repository, settings: Settings) -> list[str]:
-    missing, sync = workflow_files.missing_files(db, repo), _sync_command(repo.name, settings)
-    if missing.problem is FilesProblem.FORBIDDEN:
-        return [f"the token may not read the workflow files of {repo.name}. Give it Contents: read, then run {sync}."]
-    if missing.problem is FilesProblem.NOT_FOUND:
-        return [f"GitHub shows no workflow files on the default branch of {repo.name}."]
-    notes = [f"{path}: skipped, since on the default branch {why}." for path, why in missing.unreadable.items()]
-    if missing.awaits_sync:
-        notes.append(f"the workflow files of {repo.name} are not all fetched. Run {sync}.")
-    return notes
-
-
-def _why_nothing(
-    patch: Patch, kinds: Sequence[str]
-) -> str:
+def _why_nothing(patch: Patch, kinds: Sequence[str]) -> str:
     if patch.declined:
         return "nothing was changed."
     if patch.already_made:

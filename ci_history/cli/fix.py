@@ -41,6 +41,7 @@ def fix(
     """Print a patch that mends the workflow files' time limits, or make the change."""
     from ci_history.app.fix import FixRequest, run_fix
     from ci_history.cli import filters
+    from ci_history.render.files_notice import files_notices
 
     settings = options.parse_settings(db, api_url)
     repos, mutes = options.parse_repos(settings, repo), filters.parse_mutes(ignore)
@@ -55,18 +56,20 @@ def fix(
     if write or diff_file:
         for change in result.made:
             tell_a_terminal(change)
-    for note in result.notes:
+    missing = files_notices(result.missing_files) if result.missing_files else []
+    for note in (*missing, *result.notes):
         complain(note)
 
 
 def _parse_kinds(typed: list[str] | None) -> tuple[str, ...]:
-    from ci_history.app.fix import DEFAULT_KINDS, KINDS
+    from ci_history.analysis.limit_changes import LIMIT_KINDS
+    from ci_history.app.limits import ALL_KINDS
 
     kinds = {part.strip().lower().replace("-", "_"): part for value in typed or () for part in value.split(",")}
     for kind, as_typed in kinds.items():
-        if kind not in KINDS:
-            raise UsageError(f"--kind '{as_typed}' is not one that fix can mend: {', '.join(KINDS)}")
-    return tuple(kinds) or DEFAULT_KINDS
+        if kind not in ALL_KINDS:
+            raise UsageError(f"--kind '{as_typed}' is not one that fix can mend: {', '.join(ALL_KINDS)}")
+    return tuple(kinds) or LIMIT_KINDS
 
 
 def _parse_output(output: Path | None, database: Path) -> Path | None:

@@ -5,6 +5,7 @@
 
 from collections.abc import Mapping
 
+from ci_history.workflows.calls import called_path
 from ci_history.workflows.deploys import deploys
 from ci_history.workflows.model import Value, WorkflowFile
 from ci_history.workflows.parse import parse_workflow
@@ -64,9 +65,9 @@ def _refuse_risk(files: Mapping[str, WorkflowFile], path: str) -> None:
             raise Declined(f"the job {job.key} has an environment, and a deployment must not be cut short")
     does_deploy = deploys(files, path)
     if does_deploy is None:
-        raise Declined("the files do not show whether it deploys, and a deployment must not be cut short")
+        raise Declined("it may deploy, publish or share state. If it does not, copy the YAML from `cihist report`")
     if does_deploy:
-        raise Declined("it seems to deploy or publish, which must not be cut short")
+        raise Declined("a workflow that it calls deploys, and a deployment must not be cut short")
 
 
 def _reached(files: Mapping[str, WorkflowFile], path: str) -> dict[str, WorkflowFile]:
@@ -77,6 +78,5 @@ def _reached(files: Mapping[str, WorkflowFile], path: str) -> dict[str, Workflow
         next_path = waiting.pop()
         if next_path in files and next_path not in reached:
             reached[next_path] = files[next_path]
-            calls = [job.uses for job in files[next_path].jobs.values() if job.uses]
-            waiting += [call[2:] for call in calls if call.startswith(("./", "$/"))]
+            waiting += filter(None, map(called_path, files[next_path].jobs.values()))
     return reached

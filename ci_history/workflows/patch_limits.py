@@ -2,6 +2,7 @@
 
 from enum import Enum, auto
 
+from ci_history.workflows.calls import called_path
 from ci_history.workflows.model import JobDefinition, Setting
 from ci_history.workflows.parse import parse_workflow
 from ci_history.workflows.patch import Declined, Editor, Place
@@ -41,8 +42,8 @@ def _job(content: bytes, job_key: str) -> JobDefinition:
     job = parse_workflow(content).jobs.get(job_key)
     if job is None:
         raise Declined("this copy of the file has no such job")
-    if job.uses and job.uses.startswith(("./", "$/")):
-        raise Declined(f"the job calls {job.uses}, and its limit belongs there")
+    if called := called_path(job):
+        raise Declined(f"the job calls {called}, and its limit belongs there")
     if job.uses:
         raise Declined(f"its limit belongs in another repository's file, {job.uses}")
     return job
