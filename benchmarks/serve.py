@@ -3,7 +3,6 @@
 import json
 import sys
 import time
-import zlib
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -51,23 +50,8 @@ def replaced_runs(seconds):
     return Repository(shop.NAME, runs)
 
 
-def many_files(days):
-    """Deals the shop's branches out among copies of its workflows, so that there are 100 files."""
-    repo = shop.build(NOW, days, PULL_REQUESTS_A_DAY)
-    copies = -(-100 // len(repo.files))
-    for run in repo.runs:
-        run.workflow += f" {zlib.crc32(run.branch.encode()) % copies}"
-    repo.files = {
-        path.replace(".yml", f"-{n}.yml"): content + b"# Copy %d\n" % n
-        for path, content in repo.files.items()
-        for n in range(copies)
-    }
-    return repo
-
-
 WORLDS = {
     "shop": lambda days: shop.build(NOW, days, PULL_REQUESTS_A_DAY),
-    "many_files": many_files,
     "huge_run": huge_run,
     "replaced_runs": replaced_runs,
 }

@@ -1,12 +1,40 @@
-"""Measures what workflow files add to a report: `python benchmarks/workflow_files.py`. Takes about five minutes."""
+"""Measures what workflow files add to a report: `python benchmarks/workflow_files.py`. Takes a minute."""
 
-import argparse
 import sqlite3
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from run import CIHIST, USUAL_DAYS, compare, measure, served, show, side_by_side
+from run import CIHIST, compare, measure, show, side_by_side
+
+COPIES = 25  # The demo has 4 files and about 550 runs.
+RUN, JOB, WORKFLOW = (f"{column} + :n * 1000000000000" for column in ("run_id", "job_id", "workflow_id"))
+ID = "id + :n * 1000000000000"
+PATH = "replace(path, '.yml', '-' || :n || '.yml')"
+# Each table has the columns in which a copy differs.
+CHANGES = {
+    "workflows": {"id": ID, "name": "name || ' ' || :n", "path": PATH},
+    "workflow_files": {"path": PATH},
+    "job_names": {"workflow_id": WORKFLOW, "path": PATH},
+    "runs": {"id": ID, "workflow_id": WORKFLOW, "head_sha": "head_sha || :n"},
+    "attempts": {"run_id": RUN, "workflow_id": WORKFLOW, "replaced_by": RUN.replace("run_id", "replaced_by")},
+    "jobs": {"id": ID, "run_id": RUN},
+    "steps": {"job_id": JOB},
+    "annotations": {"job_id": JOB},
+}
+
+
+def multiply(path):
+    """Copies every workflow with its file and runs. Each copy has the same findings, so half the files are parsed."""
+    with closing(sqlite3.connect(path)) as db, db:
+        for table, changes in CHANGES.items():
+            db.execute(f"CREATE TEMP TABLE first_{table} AS SELECT * FROM {table}")
+            columns = [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", (table,))]
+            values = ", ".join(changes.get(column, f'"{column}"') for column in columns)
+            db.executemany(
+                f"INSERT INTO {table} SELECT {values} FROM first_{table}", [{"n": n} for n in range(1, COPIES)]
+            )
+        return db.execute("SELECT count(*) FROM runs").fetchone()[0]
 
 
 def copy_without_files(db, copy):
@@ -35,13 +63,11 @@ def measure_report(db):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--folder", type=Path, help="an empty folder in which to leave the databases")
-    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        with served(options.folder or Path(scratch), USUAL_DAYS, "many_files") as site:
-            measure(*site.sync())
-        measure_report(site.db)
+        db = Path(scratch) / "demo.db"
+        measure(CIHIST, "demo", "--db", db)
+        show("Runs", f"{multiply(db):,}", "")
+        measure_report(db)
 
 
 if __name__ == "__main__":
