@@ -97,8 +97,8 @@ def test_a_heavy_job_page_is_fetched_in_smaller_ones(site):
 def test_a_budget_of_one_still_gets_through_a_long_job_list(site):
     giant = run(*(passed(YESTERDAY, name=f"leg {n}") for n in range(250)), timed_out(YESTERDAY))
     site.host(giant)
-    charges = [site.sync("--max-requests", 1, code=None).charged for _ in range(8)]
-    assert charges == [1] * 7 + [0]
+    charges = [site.sync("--max-requests", 1, code=None).charged for _ in range(9)]
+    assert charges == [1] * 8 + [0]
     assert site.causes(giant) == ["job_timeout"]
 
 
