@@ -49,7 +49,7 @@ def test_a_quota_that_others_spent_costs_one_request(site):
 def test_wait_sleeps_until_the_reset_by_githubs_clock(site):
     site.host(*timeouts(30))
     site.github.quota, site.time.local_error = 40, -5 * DAY
-    site.sync("--wait")
+    site.sync("--wait", "--depth", "causes")
     assert site.time.sleeps == [HOUR + 1]
     assert site.column("SELECT count(*) FROM run_outcomes WHERE ever_timed_out") == [30]
 
