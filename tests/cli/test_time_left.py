@@ -56,7 +56,7 @@ def test_status_counts_batches_once_graphql_is_in_use(site):
     site.sync("--depth", "runs")
     status = site.run("status").out
     assert "GraphQL has not been used" in status
-    assert "120 for causes." in status
+    assert "120 for causes, 3 for workflow files." in status
     with site_database(site) as db:
         db.execute("UPDATE runs SET check_suite_node_id = 'CS_' || id")
         db.execute("UPDATE server SET points_limit = 5000, points_remaining = 4200, points_reset_at = ?", (NOW + 60,))
@@ -67,7 +67,7 @@ def test_status_counts_batches_once_graphql_is_in_use(site):
         db.execute("UPDATE server SET graphql_off_until = ?", (NOW + HOUR,))
     status = site.run("status").out
     assert "GraphQL is not in use until" in status
-    assert "120 for causes." in status
+    assert "120 for causes, 3 for workflow files." in status
 
 
 @contextmanager
