@@ -18,7 +18,8 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 _GENERATED = re.compile(
     r"""
       @generated | \bauto-?generated\b | \b(automatically|auto|code)\ generated\b | \bgenerated\ (file|automatically)\b
-    | \b(file|workflow)\ (is|was|has\ been)\ generated\b | ^\W*generated\ (by|from|with|using)\b
+    | \b(file|workflow)\ (is|was|has\ been)\ generated\b
+    | ^\W*(generated\ (by|from|with|using)|created\ (with|using))\b
     | \b(do\ not|don't)\ (manually\ )?(edit|modify)\b
     """,
     re.VERBOSE | re.IGNORECASE,
