@@ -24,6 +24,7 @@ def decode(content: bytes) -> str:
         raise Unreadable("it is not UTF-8 text") from None
 
 
+@lru_cache(maxsize=1)  # A patch reads the same text several times in a row. No caller changes a node.
 def compose(text: str) -> Node | None:
     """Gives None for a file that is empty, or all comments. An alias gives its anchor's node."""
     composer = Composer(text)
