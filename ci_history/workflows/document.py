@@ -1,5 +1,7 @@
 """YAML as GitHub reads it, with the place of every node."""
 
+from functools import lru_cache
+
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 

@@ -188,7 +188,11 @@ def workflows(draw):
         )
         step = step + draw(st.sampled_from([[], ["timeout-minutes: 50"], ["env:", "  A: b"]]))
         settings = [
-            draw(st.sampled_from([["runs-on: macos-15" + draw(comment)], ["runs-on:", "- macos-15"], ["runs-on: [", "  macos-15]"]])),
+            draw(
+                st.sampled_from(
+                    [["runs-on: macos-15" + draw(comment)], ["runs-on:", "- macos-15"], ["runs-on: [", "  macos-15]"]]
+                )
+            ),
             draw(st.sampled_from([[], ["timeout-minutes: 50" + draw(comment)], ['"timeout-minutes":', "  50"]])),
             draw(st.sampled_from([[], ["if: >-", "  a &&", "  b"], ["name: 'x: #y'"], ["# steps:"]])),
             ["steps:", dash + step[0], *(" " * len(dash) + line for line in step[1:])],
