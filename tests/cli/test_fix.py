@@ -5,11 +5,13 @@ import sys
 
 import pytest
 
+from ci_history.app.clone import Clone
 from ci_history.app.fix import default_patch
 from ci_history.app.reading import snapshot
 from ci_history.app.scope import Scope
 from ci_history.app.settings import Settings
 from ci_history.times import DAY, HOUR, MINUTE
+from ci_history.workflows.model import Unreadable
 from tests.builders import greens
 from tests.site import NOW, REPO, refusal
 
@@ -194,3 +196,12 @@ def test_forbidden_files_are_given_as_the_reason(site):
     result = site.run("fix")
     assert result.out == ""
     assert "Contents: read" in result.err
+
+
+@pytest.mark.parametrize("path", ["other.yml", ".github/workflows/../../other.yml"])
+def test_nothing_outside_the_workflows_folder_is_written(clone, path):
+    root = clone.parents[2].resolve()
+    (root / "other.yml").write_bytes(NEAR)
+    with pytest.raises(Unreadable, match="it is not in"):
+        Clone(root, (REPO,)).write({CI: b"new", path: b"new"})
+    assert (root / "other.yml").read_bytes() == clone.read_bytes() == NEAR
