@@ -1,4 +1,4 @@
-"""Measures what workflow files add to a report: `python benchmarks/workflow_files.py`. Takes a minute."""
+"""Measures what workflow files add to a report: `python benchmarks/workflow_files.py`. Takes about three minutes."""
 
 import sqlite3
 import tempfile

@@ -68,7 +68,7 @@ def test_datasette_describes_each_view_and_hides_each_table(site):
     site.sync()
     hidden = {name for name, settings in DATASETTE["tables"].items() if settings.get("hidden")}
     assert hidden == set(site.column("SELECT name FROM sqlite_master WHERE type = 'table'"))
-    assert set(DATASETTE["tables"]) - hidden == {*VIEWS, "coverage"}
+    assert set(DATASETTE["tables"]) - hidden == {*VIEWS, "coverage", "job_definitions"}
 
 
 def test_the_cron_line_works_and_is_silent(site, monkeypatch, tmp_path):

@@ -40,5 +40,5 @@ RULES: dict[Kind, Rule] = {
     Kind.RUNNER_TROUBLE: Rule(runner_trouble.find, harm=2),
     Kind.ALWAYS_TIMES_OUT: Rule(always_times_out.find, harm=10),
     Kind.BLOCKED: Rule(blocked.find, harm=20),
-    Kind.NEAR_LIMIT: Rule(near_limit.find, harm=1),
+    Kind.NEAR_LIMIT: Rule(near_limit.find, harm=0.2),  # At its most, this is less than one timeout.
 }
