@@ -39,7 +39,8 @@ def test_the_manual_and_help_have_the_same_flags(site, command):
     assert flags(section(command)) <= in_help
 
 
-def test_every_command_shown_runs(site):
+def test_every_command_shown_runs(site, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # Some of them save a file.
     example = run(timed_out(YESTERDAY))
     site.host(example)
     lines = [line for block in blocks("sh", "".join(PAGES.values())) for line in block.splitlines()]
