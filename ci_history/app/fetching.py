@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 import httpx
@@ -27,6 +27,7 @@ from ci_history.sync import one_run
 from ci_history.sync.loop import Outcome as Outcome
 from ci_history.sync.loop import sync
 from ci_history.sync.targets import SyncRequest as SyncRequest
+from ci_history.sync.tasks.pull_requests import FetchPullRequest
 from ci_history.times import Moment
 
 
@@ -68,6 +69,13 @@ def fetch_run(
     return FetchedRun(ref, None)
 
 
+def fetch_pull_request(settings: Settings, repo: str, number: int, clock: Clock) -> None:
+    """No sync asks for pull requests, so this need not wait for one to end."""
+    with _connected(settings, Limits(reserve=0), clock, exclusive=False) as (db, client):
+        session = one_run.open_repository(db, client, None, repo)
+        session.run(FetchPullRequest(db, session.repo_id, number))
+
+
 def sync_simulation(settings: Settings, repo: str, since: Moment, transport: httpx.MockTransport, clock: Clock) -> int:
     """Replaces earlier simulated data, and refuses any other. Returns the requests that it took."""
     path, server = settings.path, Server(SIMULATED_API_URL)
@@ -91,12 +99,14 @@ def _graphql(settings: Settings, db: sqlite3.Connection, client: Client) -> Grap
 
 
 @contextmanager
-def _connected(settings: Settings, limits: Limits, clock: Clock) -> Iterator[tuple[sqlite3.Connection, Client]]:
+def _connected(
+    settings: Settings, limits: Limits, clock: Clock, *, exclusive: bool = True
+) -> Iterator[tuple[sqlite3.Connection, Client]]:
     """Sets up what every real fetch needs: the token, the client, the lock and the database."""
     budget = RequestBudget(limits, clock, paced=settings.server.is_cloud)  # Enterprise Server sets no pace by default.
     with (
         Client(settings.server, find_credentials(settings.server, budget.time, settings.token_file), budget) as client,
-        fetch_lock(settings.path),
+        fetch_lock(settings.path) if exclusive else nullcontext(),
         open_database(settings.path, create=True) as db,
     ):
         remembered = budget.wait_until = servers.wait_until(db, settings.server)

@@ -32,6 +32,35 @@ class RunRef:
     is_job: bool = False
 
 
+@dataclass(frozen=True)
+class CommitRef:
+    sha: str  # It is in lower case, and may be only the start.
+    repo: str | None = None
+    host: str | None = None
+
+
+@dataclass(frozen=True)
+class PullRequestRef:
+    number: int
+    repo: str | None = None
+    host: str | None = None
+
+
+@dataclass(frozen=True)
+class BranchRef:
+    name: str
+    fork_owner: str | None = None
+    repo: str | None = None
+    host: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.fork_owner}:{self.name}" if self.fork_owner else self.name
+
+
+Ref = RunRef | CommitRef | PullRequestRef | BranchRef
+
+
 def check_host(host: str | None, typed: str, *, any_host: bool) -> None:
     """A pasted URL never chooses the server, or it could send the token anywhere."""
     if not host or any_host or is_github(host):

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ci_history.app.references import RunRef
 from ci_history.cli import names, options
 from ci_history.cli.console import STDERR
 from ci_history.cli.verbose import showing_log
@@ -28,7 +29,8 @@ def explain(
     from ci_history.render.explanation import write_explanation
 
     settings = options.parse_settings(db, api_url, no_graphql=no_graphql)
-    ref = names.parse_run(run)
+    ref = names.parse_reference(run)
+    assert isinstance(ref, RunRef)
     named_repo = None if repo is None else names.parse_repo(repo, any_host=settings.server_is_named)
     with showing_log(verbose):
         explanation = explain_run(settings, ExplainRequest(ref, run, named_repo), Clock(), STDERR)

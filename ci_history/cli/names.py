@@ -1,11 +1,25 @@
-"""Repositories, owners and runs as people type or paste them."""
+"""Repositories, owners, runs, commits, pull requests and branches as people type or paste them."""
 
 import re
+from urllib.parse import unquote
 
-from ci_history.app.references import OWNER, RunRef, check_host, quotable, repo_name, split_url
+from ci_history.app.references import (
+    OWNER,
+    BranchRef,
+    CommitRef,
+    PullRequestRef,
+    Ref,
+    RunRef,
+    check_host,
+    quotable,
+    repo_name,
+    split_url,
+)
 from ci_history.errors import UsageError
 
 _ID = r"\d{1,18}"
+_PULL_NUMBER = r"[1-9]\d{0,6}"  # A longer number after a "#" is a run's id.
+_SHA = r"[0-9a-f]{7,40}"
 
 
 def parse_repo(typed: str, *, any_host: bool) -> str:
@@ -27,17 +41,88 @@ def parse_owner(typed: str, *, any_host: bool) -> str:
     return parts[0].removeprefix("@")
 
 
-def parse_run(typed: str) -> RunRef:
-    if re.fullmatch(f"#?{_ID}", typed.strip(), re.ASCII):
-        return RunRef(int(typed.strip().lstrip("#")))
+def parse_reference(typed: str) -> Ref:
+    """Takes whatever names a run, a job, a commit, a pull request or a branch without help from an option."""
+    ref = _run(typed) or _commit(typed) or _pull_request(typed) or _branch_page(typed)
+    if ref is None:
+        raise UsageError(
+            f"'{quotable(typed)}' is not a run, a commit or a pull request. Paste its URL, or use --branch"
+        )
+    return ref
+
+
+def parse_commit(typed: str) -> CommitRef:
+    """If the result has a host, that is still to be checked."""
+    ref = _commit(typed)
+    if ref is None:
+        raise UsageError(f"--commit '{quotable(typed)}' is not a commit's URL, or 7 to 40 characters of its SHA")
+    return ref
+
+
+def parse_pull_request(typed: str) -> PullRequestRef:
+    """If the result has a host, that is still to be checked."""
+    ref = _pull_request(typed)
+    if ref is None:
+        raise UsageError(f"--pr '{quotable(typed)}' is not a pull request's number or URL")
+    return ref
+
+
+def parse_branch(typed: str) -> BranchRef:
+    """If the result has a host, that is still to be checked."""
+    ref = _branch_page(typed) if "://" in typed else _branch(typed.strip())
+    if ref is None:
+        raise UsageError(f"--branch '{quotable(typed)}' is not a branch's name; a fork's is OWNER:BRANCH")
+    return ref
+
+
+def _page(typed: str) -> tuple[str | None, str | None, str]:
+    """Gives a URL's host, its repository, and the rest of its path."""
     host, parts = split_url(typed)
-    repo, rest = repo_name(parts[:2]), "/".join(parts[2:]).lower()
-    if repo and (run := re.match(rf"actions/runs/({_ID})(?:/attempts/(\d{{1,4}}))?(?:/|$)", rest, re.ASCII)):
+    return host, repo_name(parts[:2]), "/".join(parts[2:])
+
+
+def _match(pattern: str, text: str) -> re.Match[str] | None:
+    return re.fullmatch(pattern, text.strip(), re.ASCII | re.IGNORECASE)
+
+
+def _run(typed: str) -> RunRef | None:
+    if _match(f"#?{_ID}", typed) and not _match(f"#{_PULL_NUMBER}", typed):
+        return RunRef(int(typed.strip().lstrip("#")))
+    host, repo, rest = _page(typed)
+    if repo and (run := _match(rf"actions/runs/({_ID})(?:/attempts/(\d{{1,4}}))?(?:/.*)?", rest)):
         return RunRef(int(run[1]), repo, int(run[2] or 1), host)
     # A pull request's Checks tab names only the job.
-    job = re.fullmatch(f"runs/({_ID})", rest, re.ASCII) or re.search(rf"[?&]check_run_id=({_ID})\b", typed, re.ASCII)
-    if repo and job:
-        return RunRef(int(job[1]), repo, host=host, is_job=True)
-    raise UsageError(
-        f"'{quotable(typed)}' is not a run's id or URL, like https://github.com/OWNER/NAME/actions/runs/123"
+    job = _match(f"runs/({_ID})", rest) or re.search(rf"[?&]check_run_id=({_ID})\b", typed, re.ASCII)
+    return RunRef(int(job[1]), repo, host=host, is_job=True) if repo and job else None
+
+
+def _commit(typed: str) -> CommitRef | None:
+    if short := _match(rf"(?:({OWNER}/[\w.-]+)@)?({_SHA})", typed):
+        return CommitRef(short[2].lower(), short[1] and repo_name(short[1].split("/")))
+    host, repo, rest = _page(typed)
+    page = (
+        _match(rf"commit/({_SHA})(?:[/.].*)?", rest)
+        or _match(rf"(?:commits|tree|pull/\d+/(?:commits|files|changes))/({_SHA})", rest)
+        or re.search(rf"/checks\?(?:.*&)?sha=({_SHA})\b", typed, re.ASCII | re.IGNORECASE)
     )
+    return CommitRef(page[1].lower(), repo, host) if repo and page else None
+
+
+def _pull_request(typed: str) -> PullRequestRef | None:
+    if short := _match(rf"(?:({OWNER}/[\w.-]+)#|(?:PR ?)?#?)({_PULL_NUMBER})", typed):
+        return PullRequestRef(int(short[2]), short[1] and repo_name(short[1].split("/")))
+    host, repo, rest = _page(typed)
+    page = _match(rf"pulls?/({_PULL_NUMBER})(?:[/.].*)?", rest)
+    return PullRequestRef(int(page[1]), repo, host) if repo and page else None
+
+
+def _branch_page(typed: str) -> BranchRef | None:
+    host, repo, rest = _page(typed)
+    page = _match("(?:tree|commits)/(.+)", rest)
+    return _branch(unquote(page[1]), repo, host) if repo and page else None
+
+
+def _branch(label: str, repo: str | None = None, host: str | None = None) -> BranchRef | None:
+    """git allows no space, colon or control character in a name."""
+    match = _match(rf"(?:({OWNER}):)?(?:refs/heads/)?([^\s:]{{1,255}})", label)
+    return BranchRef(match[2], match[1], repo, host) if match and label.isprintable() else None

@@ -95,6 +95,11 @@ class SimulatedGitHub:
             return _page(request, sorted({run.workflow for run in repo.runs}), payloads.workflow, "workflows")
         if (body := self._files.answer(request, repo, path)) is not None:
             return _json(body)
+        if (match := re.fullmatch(r"/pulls/(\d+)", path)) and int(match[1]) in repo.pull_requests:
+            return _json(payloads.pull_request(repo, int(match[1]), now))
+        if match := re.fullmatch(r"/commits/(\w+)", path):
+            shas = {run.sha for run in repo.runs if run.sha.startswith(match[1])}
+            return _json({"sha": shas.pop()}) if len(shas) == 1 else _json({"message": "No commit found"}, 422)
         if match := re.fullmatch(r"/check-runs/(\d+)/annotations", path):
             job = self._jobs.get(int(match[1]))
             return _page(request, payloads.annotations(job), dict) if job else None
@@ -115,9 +120,13 @@ class SimulatedGitHub:
         return _page(request, counts, dict, "check_runs")
 
     def _list_runs(self, request: httpx.Request, repo: Repository, now: int) -> httpx.Response:
-        bounds = request.url.params["created"].removeprefix(">=").split("..")
+        params = request.url.params
+        bounds = params.get("created", ">=1970-01-01T00:00:00Z").removeprefix(">=").split("..")
         first, *last = (int(datetime.fromisoformat(bound).timestamp()) for bound in bounds)
         in_order = self._in_order[repo.id]
+        for name, field in (("head_sha", "sha"), ("branch", "branch"), ("event", "event")):
+            if name in params:
+                in_order = [run for run in in_order if getattr(run, field) == params[name]]
         low = bisect_left(in_order, first, key=lambda run: run.created_at)
         high = bisect_right(in_order, min([*last, now]), key=lambda run: run.created_at)
         # GitHub stops counting at 2,500.

@@ -53,6 +53,7 @@ class Run:
     sha: str = field(default_factory=lambda: f"{new_id():x}"[::-1].ljust(40, "0"))
     fork: str | None = None  # This is the fork's owner, or "" for a fork that was deleted.
     title: str = "A change"
+    actor: str = "someone"
     number: int = 1
     id: int = field(default_factory=new_id)
 
@@ -62,10 +63,22 @@ class Run:
 
 
 @dataclass(slots=True)
+class PullRequest:
+    branch: str
+    opened_at: int
+    closed_at: int | None = None
+    fork: str | None = None  # This is the fork's owner, or "" for a fork that was deleted.
+    title: str = "A change"
+    author: str = "someone"
+    head_sha: str = "0" * 40
+
+
+@dataclass(slots=True)
 class Repository:
     name: str
     runs: list[Run]
     default_branch: str = "main"
     archived: bool = False
     files: dict[str, bytes] = field(default_factory=dict)  # These are on the default branch, by path.
+    pull_requests: dict[int, PullRequest] = field(default_factory=dict)  # These are by number.
     id: int = field(default_factory=new_id)

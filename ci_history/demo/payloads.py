@@ -31,11 +31,6 @@ def workflow(name: str) -> Json:
 def run(repo: Repository, simulated: Run, number: int, now: int) -> Json:
     attempt, flow, home = simulated.attempts[number - 1], workflow(simulated.workflow), repository(repo)
     ended = attempt.ends_at <= now
-    fork = simulated.fork and {
-        "id": zlib.crc32(simulated.fork.encode()),
-        "full_name": f"{simulated.fork}/fork",
-        **_LINKS,
-    }
     return {
         "id": simulated.id,
         "name": simulated.workflow,
@@ -54,10 +49,29 @@ def run(repo: Repository, simulated: Run, number: int, now: int) -> Json:
         "created_at": iso(simulated.created_at),
         "run_started_at": iso(attempt.starts_at),
         "updated_at": iso(attempt.ends_at if ended else attempt.starts_at),
-        "actor": {"login": "someone"},
+        "actor": {"login": simulated.actor},
         "repository": home,
-        "head_repository": None if simulated.fork == "" else fork or home,
+        "head_repository": _head_repository(home, simulated.fork),
     }
+
+
+def pull_request(repo: Repository, number: int, now: int) -> Json:
+    pull, home = repo.pull_requests[number], repository(repo)
+    return {
+        "number": number,
+        "title": pull.title,
+        "user": {"login": pull.author},
+        "head": {"ref": pull.branch, "sha": pull.head_sha, "repo": _head_repository(home, pull.fork)},
+        "base": {"repo": home},
+        "created_at": iso(pull.opened_at),
+        "closed_at": iso(pull.closed_at) if pull.closed_at and pull.closed_at <= now else None,
+    }
+
+
+def _head_repository(home: Json, fork: str | None) -> Json | None:
+    if fork is None:
+        return home
+    return {"id": zlib.crc32(fork.encode()), "full_name": f"{fork}/fork", **_LINKS} if fork else None
 
 
 def job(simulated: Job, attempt: int, queued_at: int, now: int) -> Json:

@@ -20,6 +20,7 @@ def _storable(text: str) -> str:
 Text = Annotated[StrictStr, AfterValidator(_storable)]
 Integer = Annotated[StrictInt, Field(gt=-(2**63), lt=2**63)]
 Time = AwareDatetime
+Sha = Annotated[StrictStr, Field(pattern="^[0-9a-f]{40}$")]  # It becomes part of a URL.
 
 
 def seconds(moment: datetime | None) -> int | None:

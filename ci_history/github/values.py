@@ -69,6 +69,19 @@ class Run:
 
 
 @dataclass(frozen=True, slots=True)
+class PullRequest:
+    number: int
+    title: str | None
+    author: str | None
+    branch: str
+    from_fork: bool
+    fork_owner: str | None
+    head_sha: str
+    opened_at: int
+    closed_at: int | None
+
+
+@dataclass(frozen=True, slots=True)
 class Step:
     number: int
     name: str

@@ -20,6 +20,8 @@ class Subject(StrEnum):
     ATTEMPT = "attempt"
     JOB = "job"
     FILES = "workflow_files"  # Their failures are kept with the repository, so this is never stored.
+    PULL_REQUEST = "pull_request"  # Only a person asks for this and the next, so neither is stored.
+    SEARCH = "search"
     BATCH = "batch"  # What GraphQL fails to tell is left to REST, so this is never stored.
 
 

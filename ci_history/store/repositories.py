@@ -111,7 +111,16 @@ def allow_checks(db: sqlite3.Connection, repo_id: int) -> None:
 def delete_history(db: sqlite3.Connection, repo_id: int) -> None:
     """Keeps the repository's own row, so that following its owner does not bring it back."""
     db.execute("DELETE FROM runs WHERE repo_id = ?", (repo_id,))
-    for table in ("workflows", "windows", "window_pages", "etags", "failed_fetches", "workflow_files", "job_names"):
+    for table in (
+        "workflows",
+        "windows",
+        "window_pages",
+        "etags",
+        "failed_fetches",
+        "workflow_files",
+        "job_names",
+        "pull_requests",
+    ):
         db.execute(f"DELETE FROM {table} WHERE repo_id = ?", (repo_id,))
     db.execute("DELETE FROM step_names WHERE id NOT IN (SELECT name_id FROM steps)")
     db.execute("DELETE FROM blobs WHERE sha NOT IN (SELECT blob_sha FROM workflow_files)")

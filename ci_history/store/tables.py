@@ -215,6 +215,23 @@ class JobName(SQLModel, table=True):
     timeout_minutes: int | None
 
 
+class PullRequest(SQLModel, table=True):
+    """A pull request that someone asked about. A run seldom names its own, so it is matched by branch and time."""
+
+    __tablename__ = "pull_requests"
+    repo_id: int = _part_of("repositories", primary_key=True)
+    number: int = Field(primary_key=True)
+    title: str | None
+    author: str | None
+    branch: str
+    from_fork: bool
+    fork_owner: str | None
+    head_sha: str
+    opened_at: int
+    closed_at: int | None
+    checked_at: int
+
+
 class Run(SQLModel, table=True):
     __tablename__ = "runs"
     __table_args__ = (

@@ -24,6 +24,7 @@ def upgrade() -> None:
     _rebuild_attempts()
     _key_failed_fetches()
     _add_workflow_files()
+    _add_pull_requests()
     # An unchanged page would never be read again, and so its rows would never gain the new columns.
     op.execute("DELETE FROM etags WHERE key LIKE 'window/%' OR key LIKE 'repository/%' OR key LIKE 'owner/%'")
 
@@ -121,6 +122,24 @@ def _rebuild_attempts() -> None:
         "attempts",
         ["repo_id", "missing", "created_at"],
         sqlite_where=sa.text("missing IS NOT NULL"),
+    )
+
+
+def _add_pull_requests() -> None:
+    op.create_table(
+        "pull_requests",
+        sa.Column("repo_id", sa.Integer(), primary_key=True),
+        sa.Column("number", sa.Integer(), primary_key=True),
+        sa.Column("title", sa.String()),
+        sa.Column("author", sa.String()),
+        sa.Column("branch", sa.String(), nullable=False),
+        sa.Column("from_fork", sa.Boolean(), nullable=False),
+        sa.Column("fork_owner", sa.String()),
+        sa.Column("head_sha", sa.String(), nullable=False),
+        sa.Column("opened_at", sa.Integer(), nullable=False),
+        sa.Column("closed_at", sa.Integer()),
+        sa.Column("checked_at", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["repo_id"], ["repositories.id"], ondelete="CASCADE"),
     )
 
 

@@ -32,7 +32,7 @@ def test_a_repository(typed):
 @pytest.mark.parametrize(
     ("typed", "ref"),
     [
-        (" #123 ", RunRef(123)),
+        (" #20000000123 ", RunRef(20000000123)),
         ("https://github.com/a/b/actions/runs/123/job/9?pr=4#step:2:1", RunRef(123, "a/b", 1, "github.com")),
         ("github.com/a/b/actions/runs/123/attempts/2", RunRef(123, "a/b", 2, "github.com")),
         ("https://github.com/a/b/runs/9", RunRef(9, "a/b", 1, "github.com", is_job=True)),
@@ -40,7 +40,7 @@ def test_a_repository(typed):
     ],
 )
 def test_a_run(typed, ref):
-    assert names.parse_run(typed) == ref
+    assert names.parse_reference(typed) == ref
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_a_rate(typed, rate):
         ("report --repo a/b --ignore", "slow"),
         ("check --max-timeout-rate", "0.02"),
         ("check --fail-on", "slow"),
-        ("explain", "https://github.com/a/b/pull/4"),
+        ("explain", "https://github.com/a/b/issues/4"),
         ("explain", "123"),
     ],
 )

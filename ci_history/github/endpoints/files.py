@@ -1,28 +1,25 @@
-"""The files of a repository's default branch. On a private repository these need Contents: read."""
+"""Commits, and the files of the default branch. On a private repository these need Contents: read."""
 
 import base64
-from typing import Annotated
 
-from pydantic import BaseModel, Field, StrictStr
+from pydantic import BaseModel
 
 from ci_history.github.client import Client
 from ci_history.github.errors import InvalidResponse
 from ci_history.github.pages import Page, to_page
-from ci_history.github.validation import Integer, Text, validate
+from ci_history.github.validation import Integer, Sha, Text, validate
 from ci_history.github.values import ETag, FolderEntry
 from ci_history.workflows.model import blob_sha
 
-_Sha = Annotated[StrictStr, Field(pattern="^[0-9a-f]{40}$")]  # It becomes part of a URL.
-
 
 class _Commit(BaseModel):
-    sha: _Sha
+    sha: Sha
 
 
 class _Entry(BaseModel):
     type: Text
     path: Text
-    sha: _Sha
+    sha: Sha
     size: Integer
 
 
@@ -34,6 +31,11 @@ def list_last_commit(client: Client, repo: str, folder: str, known: ETag | None)
     """Gives the last commit that touched the folder. No branch is named, so GitHub takes today's default."""
     reply = client.get(f"/repos/{repo}/commits", {"path": folder, "per_page": 1}, known)
     return to_page(reply, 1, lambda row: validate(_Commit, row).sha)
+
+
+def get_full_sha(client: Client, repo: str, short_sha: str) -> str:
+    # The reply has a page of the commit's diff, which is of no use here.
+    return validate(_Commit, client.get(f"/repos/{repo}/commits/{short_sha}", {"per_page": 1}).json).sha
 
 
 def list_files(client: Client, repo: str, folder: str, commit: str) -> list[FolderEntry]:
