@@ -23,12 +23,15 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _bare_environment(monkeypatch, tmp_path):
     for name in list(os.environ):
-        if name.upper().startswith(("GH_", "GITHUB_", "CIHIST_", "XDG_", "SSL_")) or "PROXY" in name.upper():
+        if name.upper().startswith(("GH_", "GITHUB_", "CIHIST_", "XDG_", "SSL_", "GIT_")) or "PROXY" in name.upper():
             monkeypatch.delenv(name)
     for name in ("FORCE_COLOR", "TTY_COMPATIBLE"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("COLUMNS", "200")
+    # The developer's own clone must name no repository and bring no settings file.
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
 
 
 _real_migrate = upgrade._migrate

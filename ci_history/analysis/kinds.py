@@ -16,3 +16,9 @@ class Kind(StrEnum):
     ALWAYS_TIMES_OUT = "always_times_out"
     BLOCKED = "blocked"
     NEAR_LIMIT = "near_limit"
+
+    @classmethod
+    def from_typed(cls, typed: str) -> "Kind | None":
+        """Takes any letter case, and hyphens for underscores."""
+        name = typed.strip().lower().replace("-", "_")
+        return next((kind for kind in cls if kind == name), None)

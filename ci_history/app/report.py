@@ -1,8 +1,8 @@
 """Builds a report, fetching first if it must."""
 
 import sqlite3
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from ci_history.analysis.advice import Advice, Mute, advise
@@ -38,6 +38,7 @@ class ReportRequest:
     mutes: tuple[Mute, ...] = ()
     with_days: bool = False  # A chart needs the figures of each day, whatever `by` is.
     sync_first: bool = False
+    prices: Mapping[str, float] = field(default_factory=dict)  # USD a minute, by runs-on label in lower case.
 
 
 @dataclass(frozen=True)

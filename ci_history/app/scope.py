@@ -1,8 +1,9 @@
-"""What `report` and `check` are asked about: the repositories, the period and the filters."""
+"""What a command is asked about: the repositories, the period and the filters."""
 
 import sqlite3
 from dataclasses import dataclass, replace
 
+from ci_history.analysis.nearest import nearest
 from ci_history.errors import UsageError
 from ci_history.queries import repos, stored_names
 from ci_history.queries.coverage import Span
@@ -21,6 +22,17 @@ class Scope:
     workflows: tuple[str, ...] = ()
     branches: tuple[str, ...] = ()
     events: tuple[str, ...] = ()
+    owners: tuple[str, ...] = ()  # Each stands for those of its repositories that are stored.
+
+    @property
+    def names_any(self) -> bool:
+        return bool(self.repos or self.owners)
+
+    def repo_names(self, db: sqlite3.Connection) -> tuple[str, ...]:
+        """Gives the repositories' current names. With none named, it takes them all."""
+        if not self.names_any:
+            return repos.reportable(db)
+        return repos.current_names(db, [*self.repos, *(name for owner in self.owners for name in _owned(db, owner))])
 
     def period(self, now: int) -> Span:
         end = now + 1  # The end is exclusive, and a run of this very second counts.
@@ -34,9 +46,11 @@ class Scope:
         return Span(start, end)
 
     def select(self, db: sqlite3.Connection, now: int) -> Selection:
-        """Fixes the period, and gives the repositories their current names. With none named, it takes them all."""
+        """Fixes the period, the repositories and the filters."""
         period = self.period(now)
-        names = repos.current_names(db, self.repos or repos.reportable(db))
+        names = self.repo_names(db)
+        if not names and (owners := self.unlisted_owners(db)):
+            raise UsageError(f"no repository of {owners[0]} is stored yet. Run `cihist sync` first")
         if not names:
             raise UsageError("no repository is stored yet; name one with --repo OWNER/NAME")
         selection = Selection(names, period.since, period.until)
@@ -46,7 +60,19 @@ class Scope:
 
     def unlisted_owners(self, db: sqlite3.Connection) -> tuple[str, ...]:
         """Names the owners whose repositories belong in this scope, but are not all known yet."""
-        return () if self.repos else repos.unlisted_owners(db)
+        named = [owner.lower() for owner in self.owners]
+        return tuple(owner for owner in repos.unlisted_owners(db) if not self.names_any or owner.lower() in named)
+
+
+def _owned(db: sqlite3.Connection, owner: str) -> list[str]:
+    """A mistyped owner is refused, or it would pass for one with nothing wrong."""
+    owners = {name: name.partition("/")[0] for name in repos.reportable(db)}
+    owned = [name for name in owners if owners[name].lower() == owner.lower()]
+    if owned or owner.lower() in map(str.lower, repos.unlisted_owners(db)):
+        return owned
+    meant = nearest(owner, list(owners.values()))
+    remedy = f"Did you mean '{meant}'?" if meant else f"Fetch them with `cihist sync --org {owner}`"
+    raise UsageError(f"--org '{owner}' has no stored repositories. {remedy}")
 
 
 def _split(db: sqlite3.Connection, selection: Selection, name: str, typed: tuple[str, ...]) -> tuple[str, ...]:

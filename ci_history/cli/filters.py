@@ -1,7 +1,7 @@
 """The period, the filters and the kinds of finding, as people type them."""
 
-from ci_history.analysis.advice import Mute
 from ci_history.analysis.kinds import Kind
+from ci_history.analysis.mutes import Mute
 from ci_history.app.scope import Scope
 from ci_history.cli.quantities import parse_moment
 from ci_history.errors import UsageError
@@ -15,9 +15,11 @@ def parse_scope(
     workflow: list[str] | None,
     branch: list[str] | None,
     event: list[str] | None,
+    owners: tuple[str, ...] = (),
 ) -> Scope:
     return Scope(
         repos=repos,
+        owners=owners,
         until=None if until is None else parse_moment("--until", until),
         since=None if since is None else parse_moment("--since", since),
         workflows=_parse_names("--workflow", workflow),
@@ -49,7 +51,7 @@ def parse_mutes(typed: list[str] | None) -> tuple[Mute, ...]:
 
 
 def _parse_kind(option: str, typed: str) -> Kind:
-    try:
-        return Kind(typed.strip().lower().replace("-", "_"))
-    except ValueError:
-        raise UsageError(f"{option} '{typed}' is not a kind of finding: {', '.join(Kind)}") from None
+    kind = Kind.from_typed(typed)
+    if kind is None:
+        raise UsageError(f"{option} '{typed}' is not a kind of finding: {', '.join(Kind)}")
+    return kind

@@ -3,7 +3,7 @@
 import os
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -20,9 +20,31 @@ ApiUrl = Annotated[
     str | None,
     Option(envvar="GITHUB_API_URL", metavar="URL", help="The server, if not github.com: https://HOST/api/v3."),
 ]
-Repos = Annotated[
+
+
+def repo_option(what: str) -> Any:
+    return Option("--repo", "-R", metavar="OWNER/NAME", help=what)
+
+
+_REPO_HELP = "A repository, its URL, or . for this clone's. Repeat for more."
+Repos = Annotated[list[str] | None, repo_option(f"{_REPO_HELP} By default, all that are stored.")]
+ReposHereFirst = Annotated[list[str] | None, repo_option(f"{_REPO_HELP} By default this clone's, or else all.")]
+Orgs = Annotated[
     list[str] | None,
-    Option("--repo", metavar="OWNER/NAME", help="A repository, or its URL. Repeat for more. By default, all."),
+    Option("--org", metavar="NAME", help="Every stored repository of this organisation or user. Repeat for more."),
+]
+Output = Annotated[
+    str | None, Option("--output", metavar="FILE", help="Save to this file. It is replaced whole, or not at all.")
+]
+Config = Annotated[
+    Path | None,
+    Option(
+        "--config",
+        envvar="CIHIST_CONFIG",
+        metavar="FILE",
+        readable=False,
+        help="The settings file, with mutes and prices. By default, this clone's .github/cihist.toml.",
+    ),
 ]
 Since = Annotated[
     str | None,
@@ -65,7 +87,19 @@ def parse_settings(db: Path | None, api_url: str | None = None, *, no_graphql: b
 
 
 def parse_repos(settings: Settings, typed: list[str] | None) -> tuple[str, ...]:
-    return _distinct([names.parse_repo(name, any_host=settings.server_is_named) for name in _split(typed)])
+    return _distinct([parse_repo(settings, name) for name in _split(typed)])
+
+
+def parse_repo(settings: Settings, typed: str) -> str:
+    if typed.strip() not in (".", "./"):
+        return names.parse_repo(typed, any_host=settings.server_is_named)
+    from ci_history.app.clone import NoClone
+    from ci_history.app.here import repo_of_clone
+
+    try:
+        return repo_of_clone(settings)
+    except NoClone as reason:
+        raise UsageError(f"--repo '.' means this clone's repository, but {reason}. Use --repo OWNER/NAME") from None
 
 
 def parse_owners(settings: Settings, typed: list[str] | None) -> tuple[str, ...]:

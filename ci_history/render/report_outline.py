@@ -1,6 +1,7 @@
 """The words of a report."""
 
 from ci_history.analysis.finding import Finding, Place
+from ci_history.analysis.mutes import muted_sentence
 from ci_history.analysis.replacements import Replacement
 from ci_history.app.report import Report
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
@@ -90,7 +91,7 @@ def findings(report: Report, *, show_all: bool) -> list[Block]:
     if not show_all and (rest := counts(hidden)):
         blocks.append(Line(f"--all shows {rest}.", "quiet"))
     if advice.muted:
-        blocks.append(Line(f"{advice.muted} muted by --ignore.", "quiet"))
+        blocks.append(Line(muted_sentence(advice.muted), "quiet"))
     return blocks
 
 

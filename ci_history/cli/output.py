@@ -1,0 +1,112 @@
+"""Where a command's data goes: stdout, or the file that --output names."""
+
+import io
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, TextIO
+
+from ci_history.app.settings import Settings
+from ci_history.errors import CihistError, UsageError
+
+_STDOUT_NAMES = ("-", "/dev/stdout")
+_DATABASE_ENDINGS = ("", "-wal", "-shm", "-journal")
+
+
+@contextmanager
+def output_to(typed: str | None, settings: Settings) -> Iterator[TextIO]:
+    """A file is written as UTF-8, and only if the block ends without an error.
+
+    Enter it before the command's work, so that a bad path costs no requests.
+    """
+    file = parse_output(typed, settings)
+    if file is None:
+        yield sys.stdout
+        return
+    import tempfile
+
+    # The data waits in a nameless file, so that a kill during a long fetch leaves nothing behind.
+    with tempfile.TemporaryFile() as data:
+        text = io.TextIOWrapper(data, encoding="utf-8", errors="backslashreplace", newline="\n")
+        yield text
+        text.flush()
+        data.seek(0)
+        save(file, data)
+
+
+def parse_output(typed: str | None, settings: Settings, option: str = "--output") -> Path | None:
+    """Gives None for stdout. Raises UsageError if the file could not be written, or must not be."""
+    if typed is None or typed in _STDOUT_NAMES:
+        return None
+    try:
+        file = Path(typed).expanduser()
+    except RuntimeError:
+        raise UsageError(f"{option} '{typed}' starts with a home folder that does not exist") from None
+    if not typed.strip():
+        raise UsageError(f"{option} '{typed}' is empty; name a file, or leave {option} out")
+    if typed.endswith(("/", os.sep)) or file.is_dir():
+        raise UsageError(f"{option} '{typed}' is a folder; name a file")
+    if _is_stream(file):
+        return file
+    real = _real(file)
+    if real.is_symlink():
+        raise UsageError(f"{option} '{typed}' is a symbolic link that leads back to itself")
+    if not real.parent.is_dir():
+        raise UsageError(f"{option} '{typed}' is in a folder that does not exist; make {real.parent} first")
+    if _is_database(real, _real(settings.path)):
+        raise UsageError(f"{option} '{typed}' would replace the database; name another file")
+    for needed in (real.parent, real):
+        if needed.exists() and not os.access(needed, os.W_OK):
+            raise UsageError(f"{option} '{typed}' cannot be saved: you may not write to {needed}")
+    return file
+
+
+def save(file: Path, data: BinaryIO) -> None:
+    """A reader of the file sees all of the old content or all of the new. A symbolic link stays, and leads to it."""
+    try:
+        if _is_stream(file):
+            with file.open("ab") as stream:
+                shutil.copyfileobj(data, stream)
+        else:
+            _replace(_real(file), data)
+    except BrokenPipeError:
+        raise
+    except OSError as problem:
+        raise CihistError(f"{file} could not be saved: {problem.strerror}") from None
+
+
+def _replace(file: Path, data: BinaryIO) -> None:
+    # Prometheus reads every *.prom in its folder, so the unfinished file has another ending.
+    unfinished = file.with_name(f".cihist-{os.urandom(6).hex()}.tmp")
+    try:
+        with unfinished.open("xb") as stream:
+            with suppress(FileNotFoundError):
+                shutil.copymode(file, unfinished)
+            shutil.copyfileobj(data, stream)
+            stream.flush()
+            os.fsync(stream.fileno())
+        unfinished.replace(file)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _is_stream(file: Path) -> bool:
+    """Replacing a device, a pipe or a file that the shell has opened would cut its reader off."""
+    if file.exists() and not file.is_file():
+        return True
+    target = file.readlink() if file.is_symlink() else file
+    return any(path.parent in (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd")) for path in (file, target))
+
+
+def _is_database(file: Path, database: Path) -> bool:
+    if file.exists() and database.exists() and file.samefile(database):
+        return True
+    return str(file) in [f"{database}{ending}" for ending in _DATABASE_ENDINGS]
+
+
+def _real(file: Path) -> Path:
+    """Unlike Path.resolve before Python 3.13, this does not raise for a loop of links."""
+    return Path(os.path.realpath(file))
