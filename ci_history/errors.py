@@ -37,3 +37,7 @@ class Unfinished(CihistError):
 
 class Paused(Unfinished):
     """A routine stop: the budget, the quota, or another sync at work. Cron is not told."""
+
+
+class Busy(Paused):
+    """Another sync holds the lock."""

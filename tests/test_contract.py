@@ -20,7 +20,7 @@ FLAGS = {
     "check": f"{FILTERS} --max-timeout-rate --max-concurrency-rate --fail-on --max-age",
     "sync": "--repo --org --since --depth --max-requests --reserve --wait --every --verbose --db --api-url"
     " --token-file --no-graphql",
-    "explain": "--no-graphql --repo --format --verbose --db --api-url",
+    "explain": "--commit --pr --branch --output --config --no-graphql --repo --format --verbose --db --api-url",
     "fix": f"{FILTERS} --kind --write --output",
     "status": "--db",
     "forget": "--repo --org --delete --db --api-url",

@@ -3,25 +3,36 @@
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from ci_history.analysis.finding import Finding
+from ci_history.analysis.mutes import Mute
+from ci_history.app.explain_findings import findings_about
 from ci_history.app.feedback import SILENT, Feedback
+from ci_history.app.here import repo_here
 from ci_history.app.reading import snapshot
 from ci_history.app.references import RunRef, check_host
 from ci_history.app.settings import Settings
 from ci_history.clock import Clock
-from ci_history.errors import AlreadyReported, UsageError
+from ci_history.errors import AlreadyReported, Busy, CihistError, UsageError
 from ci_history.queries import explanation as stored
 from ci_history.queries import repos
 from ci_history.queries.explanation import Explanation
+from ci_history.store import backlog
 from ci_history.sync.reading_order import lacks_evidence
 
-MAX_REQUESTS = 100
+MAX_REQUESTS = 200
 
 
 @dataclass(frozen=True)
 class ExplainRequest:
-    ref: RunRef
-    typed: str  # A message quotes the run as it was typed.
-    repo: str | None = None  # An id that is not stored is looked for here.
+    typed: str  # A message quotes the subject as it was typed.
+    repo: str | None = None  # This is used where the subject names no repository itself.
+    mutes: tuple[Mute, ...] = ()
+
+
+@dataclass(frozen=True)
+class ExplainedRun:
+    explanation: Explanation
+    findings: list[Finding]
 
 
 @dataclass(frozen=True)
@@ -31,15 +42,36 @@ class _Known:
     sole_repo: str | None = None
 
 
-def explain_run(settings: Settings, request: ExplainRequest, clock: Clock, feedback: Feedback = SILENT) -> Explanation:
-    ref = request.ref
+def explain_run(
+    settings: Settings, ref: RunRef, request: ExplainRequest, clock: Clock, feedback: Feedback = SILENT
+) -> ExplainedRun:
+    explanation = _explanation(settings, ref, request, clock, feedback)
+    with snapshot(settings) as db:
+        return ExplainedRun(explanation, findings_about(db, settings, [explanation], request.mutes, clock))
+
+
+def tell_problem(repo: str, problem: CihistError, feedback: Feedback, *, has_any: bool) -> None:
+    """A fetch that fails still gives what is stored. With nothing stored, this raises."""
+    if has_any:
+        feedback.complain(f"{repo}: showing what is stored; {problem}")
+        return
+    if isinstance(problem, Busy):
+        feedback.complain(f"{repo}: that is not stored yet, and {problem}. Try again when it has ended")
+    else:
+        feedback.complain(f"{repo}: {problem}")
+    raise AlreadyReported(problem.exit_code)
+
+
+def _explanation(
+    settings: Settings, ref: RunRef, request: ExplainRequest, clock: Clock, feedback: Feedback
+) -> Explanation:
     known = _look_up(settings, ref)
     explanation = known.explanation
     if not explanation or urlsplit(explanation.run.url).hostname != ref.host:
         check_host(ref.host, request.typed, any_host=settings.server_is_named)
 
     if explanation is None:
-        repo = ref.repo or request.repo or known.sole_repo
+        repo = ref.repo or request.repo or known.sole_repo or repo_here(settings)
         if repo is None:
             raise UsageError(f"run '{request.typed}' is not stored; give its URL, or its repository with --repo")
         return _fetch(settings, repo, ref, clock, feedback, refresh=True)
@@ -59,21 +91,18 @@ def _look_up(settings: Settings, ref: RunRef) -> _Known:
         run_id = stored.run_of_job(db, ref.id) if is_job else ref.id
         if not run_id:
             return _Known(sole_repo=repos.sole_repository(db))
-        return _Known(stored.explain(db, run_id), lacks_evidence(db, run_id), repos.sole_repository(db))
+        has_more = lacks_evidence(db, run_id) or bool(backlog.unfinished_successors(db, run_id))
+        return _Known(stored.explain(db, run_id), has_more, repos.sole_repository(db))
 
 
 def _fetch(
     settings: Settings, repo: str, ref: RunRef, clock: Clock, feedback: Feedback, *, refresh: bool
 ) -> Explanation:
-    """A fetch that fails still gives what is stored, if anything is."""
     from ci_history.app.fetching import fetch_run
 
     fetched = fetch_run(settings, repo, ref, MAX_REQUESTS, clock, refresh=refresh)
     explanation = _look_up(settings, fetched.ref).explanation
-    if fetched.problem and not explanation:
-        feedback.complain(f"{repo}: {fetched.problem}")
-        raise AlreadyReported(fetched.problem.exit_code)
     if fetched.problem:
-        feedback.complain(f"{repo}: showing what is stored; {fetched.problem}")
+        tell_problem(repo, fetched.problem, feedback, has_any=explanation is not None)
     assert explanation  # A fetch with no problem has stored the run.
     return explanation

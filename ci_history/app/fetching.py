@@ -1,15 +1,16 @@
 """Every way into a fetch. This loads httpx, so the use cases that seldom fetch import it only when they must."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import httpx
 
 from ci_history.app.feedback import Feedback, say_nothing
 from ci_history.app.progress import ProgressLine
-from ci_history.app.references import RunRef
+from ci_history.app.references import BranchRef, CommitRef, ManyRef, PullRequestRef, RunRef
 from ci_history.app.settings import SIMULATED_API_URL, Settings
 from ci_history.clock import Clock
 from ci_history.errors import CihistError
@@ -26,6 +27,8 @@ from ci_history.store.lock import fetch_lock
 from ci_history.sync import one_run
 from ci_history.sync.loop import Outcome as Outcome
 from ci_history.sync.loop import sync
+from ci_history.sync.many_runs import ManyRuns
+from ci_history.sync.repo_session import RepoSession
 from ci_history.sync.targets import SyncRequest as SyncRequest
 from ci_history.sync.tasks.pull_requests import FetchPullRequest
 from ci_history.times import Moment
@@ -38,6 +41,7 @@ class FetchedRun:
 
 
 def run_sync(settings: Settings, request: SyncRequest, limits: Limits, clock: Clock, feedback: Feedback) -> Outcome:
+    limits = replace(limits, offers_wait=request.follow)  # Only `cihist sync` follows, and only it has --wait.
     with _connected(settings, limits, clock) as (db, client), feedback.progress() as show:
         graphql = _graphql(settings, db, client)
         # The estimate takes queries, which cron should not pay for.
@@ -55,22 +59,34 @@ def fetch_run(
 ) -> FetchedRun:
     """With `refresh`, the run itself is asked for, and not only its evidence."""
     try:
-        with _connected(settings, Limits(max_requests), clock) as (db, client):
-            session = one_run.open_repository(db, client, _graphql(settings, db, client), repo)
-            try:
-                if refresh:
-                    ref = RunRef(one_run.fetch_run(session, ref.id, is_job=ref.is_job), repo)
-                one_run.fetch_evidence(session, ref.id)
-            finally:
-                with transaction(db):
-                    job_names.trace_new(db)
+        with _session(settings, repo, max_requests, clock) as session:
+            if refresh:
+                ref = RunRef(one_run.fetch_run(session, ref.id, is_job=ref.is_job), repo)
+            one_run.fetch_evidence(session, ref.id)
     except CihistError as problem:
         return FetchedRun(ref, problem)
     return FetchedRun(ref, None)
 
 
+def fetch_runs(settings: Settings, repo: str, ref: ManyRef, max_requests: int, clock: Clock) -> CihistError | None:
+    """Gives what kept the fetch from finishing, if anything did."""
+    try:
+        with _session(settings, repo, max_requests, clock) as session:
+            match ref:
+                case CommitRef():
+                    ManyRuns(session).fetch_commit(ref.sha)
+                case PullRequestRef():
+                    ManyRuns(session).fetch_pull_request(ref.number)
+                case BranchRef():
+                    ManyRuns(session).fetch_branch(ref.name, ref.fork_owner)
+    except CihistError as problem:
+        return problem
+    return None
+
+
 def fetch_pull_request(settings: Settings, repo: str, number: int, clock: Clock) -> None:
     """No sync asks for pull requests, so this need not wait for one to end."""
+    _refuse_read_only(settings)
     with _connected(settings, Limits(reserve=0), clock, exclusive=False) as (db, client):
         session = one_run.open_repository(db, client, None, repo)
         session.run(FetchPullRequest(db, session.repo_id, number))
@@ -92,6 +108,25 @@ def sync_simulation(settings: Settings, repo: str, since: Moment, transport: htt
         return sync(
             db, client, _graphql(settings, db, client), SyncRequest((repo,), since=since, follow=False)
         ).requests
+
+
+@contextmanager
+def _session(settings: Settings, repo: str, max_requests: int, clock: Clock) -> Iterator[RepoSession]:
+    _refuse_read_only(settings)
+    with _connected(settings, Limits(max_requests), clock) as (db, client):
+        session = one_run.open_repository(db, client, _graphql(settings, db, client), repo)
+        try:
+            yield session
+        finally:
+            with transaction(db):
+                job_names.trace_new(db)
+
+
+def _refuse_read_only(settings: Settings) -> None:
+    """What is stored can still be shown, so this is told like any other fetch that fails."""
+    path = settings.path.resolve()
+    if path.exists() and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+        raise CihistError(f"nothing can be fetched into {settings.path}, as it or its folder is read-only")
 
 
 def _graphql(settings: Settings, db: sqlite3.Connection, client: Client) -> GraphQL | None:

@@ -20,11 +20,11 @@ RECOUNT_SHARE = 0.05  # Counting a huge backlog may take this share of the sync'
 _STAGES = {
     Stage.NEW_RUNS: "new runs",
     Stage.CAUSES: "runs and causes",
-    Stage.STOPPED_JOBS: "the other stopped jobs",
+    Stage.STOPPED_JOBS: "why the other jobs stopped",
     Stage.PREVIEWED_JOBS: "the runners and steps of stopped jobs",
     Stage.WORKFLOW_FILES: "the workflow files",
-    Stage.GREEN_JOBS: "the jobs of green runs",
-    Stage.GREEN_ANNOTATIONS: "the annotations of green jobs",
+    Stage.GREEN_JOBS: "the jobs of runs that passed",
+    Stage.GREEN_ANNOTATIONS: "the annotations of jobs that passed",
 }
 
 

@@ -58,7 +58,8 @@ class BranchRef:
         return f"{self.fork_owner}:{self.name}" if self.fork_owner else self.name
 
 
-Ref = RunRef | CommitRef | PullRequestRef | BranchRef
+ManyRef = CommitRef | PullRequestRef | BranchRef
+Ref = RunRef | ManyRef
 
 
 def check_host(host: str | None, typed: str, *, any_host: bool) -> None:

@@ -9,10 +9,9 @@ from ci_history.app.fetching import Outcome, SyncRequest, run_sync
 from ci_history.app.settings import Settings
 from ci_history.app.sync_options import SyncOptions
 from ci_history.clock import Clock
-from ci_history.errors import CihistError, Exit, UsageError
+from ci_history.errors import Busy, CihistError, Exit, UsageError
 from ci_history.github.budget import Limits
 from ci_history.store import connection, database, servers
-from ci_history.store.lock import Busy
 from ci_history.words import count
 
 

@@ -106,7 +106,7 @@ class AppAuth(Credentials):
             yield from self._look_up(request)
         installation = self.installation_for(request)
         if installation is None:
-            raise Forbidden("the GitHub App is not installed there")
+            raise Forbidden("the GitHub App is not installed there. Ask an owner to install it")
         return installation
 
     def _look_up(self, request: httpx.Request) -> AuthFlow:

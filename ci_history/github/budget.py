@@ -9,7 +9,8 @@ from ci_history.clock import Clock
 from ci_history.errors import Paused
 from ci_history.github.errors import InstallationQuotaSpent
 from ci_history.github.server_time import ServerTime
-from ci_history.times import DAY, HOUR, MINUTE, iso
+from ci_history.times import DAY, HOUR, MINUTE
+from ci_history.words import count, date
 
 # GitHub allows 900 and does not say how many are left, so some go to the token's other users:
 # https://docs.github.com/rest/using-the-rest-api/rate-limits-for-the-rest-api
@@ -24,6 +25,11 @@ class Limits:
     max_seconds: float | None = None
     reserve: float = DEFAULT_RESERVE  # This share of the quota is left to the token's other users.
     wait: bool = False
+    offers_wait: bool = False  # The command has a --wait that a message may suggest.
+
+    @property
+    def could_wait(self) -> bool:
+        return self.offers_wait and not self.wait
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ class RequestBudget:
 
     def _obey_limits(self) -> None:
         if self.limits.max_requests is not None and self.charged >= self.limits.max_requests:
-            raise Paused(f"stopped after {self.charged} requests")
+            raise Paused(f"stopped after {count(self.charged, 'request')}")
         if self.seconds_left() <= 0:
             raise Paused(f"stopped after {self.limits.max_seconds:.0f} s")
         self._obey_retry_after()
@@ -100,9 +106,10 @@ class RequestBudget:
             return
         if not self.limits.wait:
             stop = Paused if installation is None else InstallationQuotaSpent
+            hint = "; add --wait to sleep until then" if self.limits.could_wait else ""
             raise stop(
-                f"stopped with {quota.remaining} of GitHub's {quota.limit} requests left"
-                f" until {iso(quota.reset_at)}; --wait would sleep until then"
+                f"stopped with {quota.remaining:,} of GitHub's {quota.limit:,} requests left."
+                f" The quota is renewed {_moment(quota.reset_at)}{hint}"
             )
         self._wait(quota.reset_at - self.now() + 1)
 
@@ -117,7 +124,7 @@ class RequestBudget:
         # No wait is longer than a day, so one that seems so was noted by a clock that has since been set back.
         if 0 < seconds <= DAY + 1:
             if not self.limits.wait or seconds > LONGEST_WAIT_SECONDS:
-                raise Paused(f"GitHub asked for no requests until {iso(self.wait_until)}")
+                raise Paused(f"GitHub asked for no requests until {_moment(self.wait_until)}")
             self._wait(seconds)
         self.wait_until = None
 
@@ -131,6 +138,11 @@ class RequestBudget:
     def read_quota(self, headers: Mapping[str, str], installation: int | None = None) -> None:
         if quota := parse_quota(headers, self.now()):
             self.quota = self._quota_of_installation[installation] = quota
+
+
+def _moment(seconds: int) -> str:
+    """It is rounded up, so that trying again at that minute works."""
+    return f"{date(seconds + MINUTE - 1, with_time=True)} UTC"
 
 
 def parse_quota(headers: Mapping[str, str], now: int) -> Quota | None:

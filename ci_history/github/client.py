@@ -124,7 +124,8 @@ class Client:
     def _pause_for(self, limit: RateLimited) -> Paused:
         if limit.wait_seconds:
             self.budget.hold_off(limit.wait_seconds)
-        return Paused(f"stopped by GitHub's rate limit ({limit}); --wait would wait longer")
+        hint = "; add --wait to sit it out" if self.budget.limits.could_wait else ""
+        return Paused(f"stopped by GitHub's rate limit ({limit}){hint}")
 
     def _outage(self, failure: Transient) -> Outage:
         return Outage(f"{self.server.api_url} is down or out of reach: {failure}")
@@ -215,7 +216,7 @@ class Client:
             if origin_of(request.url) != origin_of(self._http.base_url):
                 raise InvalidResponse(f"a redirect to another server, {origin_of(request.url)}, was not followed")
             self.redirects_followed += 1
-        raise InvalidResponse(f"over {MAX_REDIRECTS} redirects")
+        raise InvalidResponse(f"the server sent over {MAX_REDIRECTS} redirects")
 
     def _account_for(self, response: httpx.Response, installation: int | None) -> None:
         self.budget.read_quota(response.headers, installation)

@@ -100,7 +100,7 @@ class GraphQL:
             return Nodes(doubtful=self._shrink(query, set(range(len(ids)))))
         except _NoPoints:
             points, now = self.state.points, self._client.now()
-            self._turn_off(points.reset_at - now if points and points.reset_at > now else HOUR, "no points are left")
+            self._turn_off(points.reset_at - now if points and points.reset_at > now else HOUR, "its quota is used up")
         except QueriesLimited as limit:
             self._turn_off(int(min(limit.wait_seconds, DAY)) + HOUR, str(limit))
         except (Paused, Outage):

@@ -46,7 +46,7 @@ def to_page(reply: Reply, number: int, parse: Callable[[object], T], key: str | 
     envelope = reply.json if isinstance(reply.json, dict) else {}
     listed = envelope.get(key) if key else reply.json
     if not isinstance(listed, list):
-        raise InvalidResponse(f"'{key}' is missing" if key else "a list was expected")
+        raise InvalidResponse(f"'{key}' is missing from the reply" if key else "the reply is not a list")
     count = envelope.get("total_count")
     is_a_count = type(count) is int and 0 <= count < 2**31
     page: Page[T] = Page(number, reply.etag, reply.has_next, total_count=count if is_a_count else None)

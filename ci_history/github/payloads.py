@@ -165,7 +165,7 @@ def parse_run(json: object) -> values.Run:
     run = validate(_Run, json)
     created_at = seconds(run.created_at)
     if created_at is None:
-        raise InvalidResponse("'created_at' is missing")
+        raise InvalidResponse("'created_at' is missing from the reply")
     repo_id = run.repository.id if run.repository else None
     head = run.head_repository
     # A pull request with no head repository comes from a fork that was deleted.

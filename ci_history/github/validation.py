@@ -38,8 +38,8 @@ def validate(model: type[Model], json: object) -> Model:
         error = failure.errors()[0]
     field = ".".join(map(str, error["loc"]))
     if not field:
-        raise InvalidResponse("an object was expected")
+        raise InvalidResponse("the reply is not a JSON object")
     if error["type"] == "missing" or error["input"] is None:
-        raise InvalidResponse(f"'{field}' is missing")
+        raise InvalidResponse(f"'{field}' is missing from the reply")
     # The value is not quoted, since a proxy may have echoed the token into it.
-    raise InvalidResponse(f"'{field}' is not what it should be")
+    raise InvalidResponse(f"'{field}' in the reply is not what it should be")

@@ -69,6 +69,17 @@ class Run:
 
 
 @dataclass(frozen=True, slots=True)
+class RunSearch:
+    """Which runs to list. A part that is None matches any."""
+
+    head_sha: str | None = None
+    branch: str | None = None  # It matches the forks' branches of that name too.
+    event: str | None = None
+    first: int | None = None  # This and the next bound the time of creation, and both are included.
+    last: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class PullRequest:
     number: int
     title: str | None

@@ -4,9 +4,10 @@ import sqlite3
 from dataclasses import dataclass
 
 from ci_history.causes.jobs import Siblings
-from ci_history.causes.vocabulary import Cause
+from ci_history.causes.vocabulary import TIMEOUTS, Cause
 from ci_history.queries.selection import STEP_IS_TIMED
-from ci_history.store import verdicts
+from ci_history.queries.usual_time import UsualTime, usual_time
+from ci_history.store import backlog, verdicts
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,12 @@ class RunSummary:
     head_sha: str | None
     created_at: int
     url: str
+    workflow_id: int
+    actor: str | None
+    attempts: int
+    final_status: str
+    final_conclusion: str | None
+    final_cause: str | None
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,9 @@ class JobDetail:
     step: str | None  # The job was in this step when it stopped.
     failed_steps: list[str]  # These had failed before it stopped.
     cancelled_with: int | None  # An unread job names the sibling that was read in its place.
+    runner: str | None
+    ended_at: int | None
+    usual: UsualTime | None  # This is set for a job that timed out, if any of its runs passed.
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,15 @@ class AttemptDetail:
     replaced_by: RunSummary | None
     jobs: list[JobDetail]  # These are its cancelled, failed and timed-out jobs, in order of ending.
     any_job_ran: bool
+    started_at: int | None
+    ended_at: int | None
+    awaits_successor: bool  # The runs that could have replaced it are not listed yet.
+
+    @property
+    def stopped_at(self) -> int | None:
+        """Other jobs may run on long after the one that gave the attempt its cause."""
+        ends = (job.ended_at for job in self.jobs if job.cause == self.cause and job.ended_at)
+        return min(ends, default=self.ended_at)
 
     @property
     def message(self) -> str | None:
@@ -64,11 +83,26 @@ class Explanation:
     run: RunSummary
     attempts: list[AttemptDetail]
 
+    @property
+    def was_cut_short(self) -> bool:
+        return any(attempt.cause for attempt in self.attempts)
+
+    @property
+    def is_unread(self) -> bool:
+        """A cause is missing that a further fetch could bring."""
+        return any(
+            attempt.unread_reason == "pending" or attempt.status == "not_fetched" or attempt.awaits_successor
+            for attempt in self.attempts
+        )
+
 
 def find_run(db: sqlite3.Connection, run_id: int | None) -> RunSummary | None:
     query = """
-        SELECT repo, run_id, workflow, title, event, branch, head_repo, head_sha, strftime('%s', created_at) + 0, url
-        FROM run_outcomes WHERE run_id = ?
+        SELECT repo, run_id, workflow, title, event, branch, head_repo, head_sha, strftime('%s', created_at) + 0, url,
+            workflow_id, actor, attempts,
+            (SELECT status FROM attempt_outcomes WHERE run_id = run.run_id AND attempt = run.attempts),
+            final_conclusion, final_cause
+        FROM run_outcomes AS run WHERE run_id = ?
     """
     row = db.execute(query, (run_id,)).fetchone()
     return RunSummary(*row) if row else None
@@ -83,42 +117,51 @@ def explain(db: sqlite3.Connection, run_id: int) -> Explanation | None:
     run = find_run(db, run_id)
     if run is None:
         return None
+    query = "SELECT attempt FROM attempt_outcomes WHERE run_id = ? ORDER BY attempt"
+    return Explanation(run, [_attempt(db, run, number) for (number,) in db.execute(query, (run_id,)).fetchall()])
+
+
+def _attempt(db: sqlite3.Connection, run: RunSummary, number: int) -> AttemptDetail:
     query = """
-        SELECT attempt, status, conclusion, cause, basis, unread_reason, concurrency_group, url, replaced_by,
+        SELECT status, conclusion, cause, basis, unread_reason, concurrency_group, url, replaced_by,
+            strftime('%s', started_at) + 0, strftime('%s', ended_at) + 0,
             EXISTS (
                 SELECT 1 FROM job_outcomes AS job
                 WHERE job.run_id = outcome.run_id AND job.attempt = outcome.attempt AND job.started_at NOT NULL
             )
-        FROM attempt_outcomes AS outcome WHERE run_id = ? ORDER BY attempt
+        FROM attempt_outcomes AS outcome WHERE run_id = ? AND attempt = ?
     """
-    rows = db.execute(query, (run_id,)).fetchall()
-    attempts = [
-        AttemptDetail(
-            attempt=number,
-            status=status,
-            conclusion=conclusion,
-            cause=cause,
-            basis=basis,
-            unread_reason=unread_reason,
-            concurrency_group=group,
-            url=url,
-            replaced_by=find_run(db, replaced_by),
-            jobs=_jobs(db, verdicts.stopped_jobs(db, run_id, number)),
-            any_job_ran=bool(any_job_ran),
-        )
-        for number, status, conclusion, cause, basis, unread_reason, group, url, replaced_by, any_job_ran in rows
-    ]
-    return Explanation(run, attempts)
+    row = db.execute(query, (run.run_id, number)).fetchone()
+    status, conclusion, cause, basis, unread_reason, group, url, replaced_by, started_at, ended_at, any_job_ran = row
+    awaits_successor = number in backlog.stops_outside_listing(db, run.run_id)
+    return AttemptDetail(
+        attempt=number,
+        status=status,
+        conclusion=conclusion,
+        cause=cause,
+        basis=basis,
+        unread_reason=unread_reason,
+        concurrency_group=group,
+        url=url,
+        replaced_by=None if awaits_successor else find_run(db, replaced_by),
+        jobs=_jobs(db, run, verdicts.stopped_jobs(db, run.run_id, number)),
+        any_job_ran=bool(any_job_ran),
+        started_at=started_at,
+        ended_at=ended_at,
+        awaits_successor=awaits_successor,
+    )
 
 
-def _jobs(db: sqlite3.Connection, siblings: Siblings) -> list[JobDetail]:
+def _jobs(db: sqlite3.Connection, run: RunSummary, siblings: Siblings) -> list[JobDetail]:
     query = """
-        SELECT job, cause, basis, limit_seconds, run_seconds, started_at NOT NULL, url
+        SELECT job, cause, basis, limit_seconds, run_seconds, started_at NOT NULL, url, runner,
+            strftime('%s', ended_at) + 0
         FROM job_outcomes WHERE job_id = ?
     """
     details = []
     for job in siblings.in_order:
-        name, cause, basis, limit_seconds, run_seconds, started, url = db.execute(query, (job.id,)).fetchone()
+        row = db.execute(query, (job.id,)).fetchone()
+        name, cause, basis, limit_seconds, run_seconds, started, url, runner, ended_at = row
         steps = _steps(db, job.id, cause)
         sibling = siblings.cancelled_with(job) if cause == Cause.UNREAD else None
         details.append(
@@ -136,6 +179,9 @@ def _jobs(db: sqlite3.Connection, siblings: Siblings) -> list[JobDetail]:
                 step=steps.stopped_in,
                 failed_steps=steps.failed_before,
                 cancelled_with=sibling.id if sibling else None,
+                runner=runner,
+                ended_at=ended_at,
+                usual=usual_time(db, run.repo, run.workflow_id, name, run.created_at) if cause in TIMEOUTS else None,
             )
         )
     return details

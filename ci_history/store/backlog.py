@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from ci_history.causes.missing import MissingEvidence
+from ci_history.store import etags
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,16 +81,42 @@ def unread_jobs(db: sqlite3.Connection, pending: PendingFetch, *, stopped: bool)
     return [JobRef(*row) for row in db.execute(query, (pending.run_id, pending.attempt, stopped))]
 
 
-def stops_outside_listing(db: sqlite3.Connection, run_id: int) -> list[int]:
-    """Returns when the run's attempts were stopped, where the runs that began around then are not listed."""
+def successors_key(repo_id: int, stopped_at: int) -> str:
+    """An ETag under this key says that the runs which began around that time have been listed."""
+    return f"successors/{repo_id}/{stopped_at}"
+
+
+def stops_outside_listing(db: sqlite3.Connection, run_id: int) -> dict[int, int]:
+    """Says when each of the run's attempts was stopped, where the run that replaced it may not be stored.
+
+    Where only one commit's runs are stored, a bystander can look like the successor. So only a likely one is trusted:
+    another commit's run of the same workflow and branch.
+    """
     query = """
-        SELECT stopped_at FROM attempts JOIN repositories ON repositories.id = attempts.repo_id
-        WHERE run_id = ? AND stopped_at IS NOT NULL AND replaced_by IS NULL AND NOT EXISTS (
+        SELECT attempts.number, attempts.repo_id, stopped_at FROM attempts JOIN runs ON runs.id = run_id
+        JOIN repositories ON repositories.id = attempts.repo_id
+        WHERE run_id = ? AND stopped_at IS NOT NULL AND NOT EXISTS (
+            SELECT 1 FROM runs AS next WHERE next.id = replaced_by AND next.head_sha != runs.head_sha
+            AND (next.workflow_id, next.branch, next.fork) IS (runs.workflow_id, runs.branch, runs.fork)
+        ) AND NOT EXISTS (
             SELECT 1 FROM windows WHERE windows.repo_id = attempts.repo_id
             AND stopped_at BETWEEN listed_from AND coalesce(ends_at, synced_at)
         )
     """
-    return [stopped_at for (stopped_at,) in db.execute(query, (run_id,))]
+    return {
+        attempt: stopped_at
+        for attempt, repo_id, stopped_at in db.execute(query, (run_id,)).fetchall()
+        if etags.load(db, successors_key(repo_id, stopped_at)) is None
+    }
+
+
+def unfinished_successors(db: sqlite3.Connection, run_id: int) -> list[int]:
+    """Names the runs that replaced this one, and had not ended when they were last seen."""
+    query = """
+        SELECT DISTINCT next.run_id FROM attempts JOIN attempts AS next ON next.run_id = attempts.replaced_by
+        WHERE attempts.run_id = ? AND next.checked_at IS NOT NULL
+    """
+    return [successor for (successor,) in db.execute(query, (run_id,))]
 
 
 def doubtful_gone_job(db: sqlite3.Connection, repo_id: int) -> JobRef | None:

@@ -47,7 +47,7 @@ def _connect(path: Path, *, create: bool) -> sqlite3.Connection:
     if create:
         path.parent.mkdir(parents=True, exist_ok=True)
     elif not path.exists():
-        raise CihistError(f"there is no database at {path}; `cihist sync --repo OWNER/NAME` makes it")
+        raise CihistError(f"there is no database at {path}; `cihist sync --repo OWNER/NAME` creates it")
     return connection.connect(path, "rwc" if create else "rw")
 
 

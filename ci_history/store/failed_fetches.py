@@ -4,7 +4,7 @@ import sqlite3
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 
-from ci_history.times import iso
+from ci_history.words import date
 
 
 class Subject(StrEnum):
@@ -36,7 +36,7 @@ class FetchKey:
     def __str__(self) -> str:
         match self.subject:
             case Subject.WINDOW:
-                return f"the runs up to {iso(self.id)}"
+                return f"the runs up to {date(self.id, with_time=True)} UTC"
             case Subject.ATTEMPT:
                 return f"run {self.id} attempt {self.attempt}"
             case Subject.RUN | Subject.JOB:

@@ -6,11 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ci_history.errors import Paused
-
-
-class Busy(Paused):
-    pass
+from ci_history.errors import Busy
 
 
 @contextmanager

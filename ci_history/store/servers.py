@@ -21,7 +21,7 @@ def refuse_another(db: sqlite3.Connection, server: Server) -> None:
     held = stored(db)
     if held and held != server:
         raise CihistError(
-            f"this database holds {held.api_url}, not {server.api_url};"
+            f"this database is for {held.api_url}, not {server.api_url};"
             " name that server with --api-url, or another database with --db"
         )
 

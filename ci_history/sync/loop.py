@@ -22,6 +22,7 @@ from ci_history.sync.source import RepositoryMissing
 from ci_history.sync.targets import SyncRequest, Target
 from ci_history.sync.time_left import RESERVE_PAST_CAUSES, Stopwatch
 from ci_history.times import MINUTE
+from ci_history.words import count
 
 POLL_AGAIN_SECONDS = 5 * MINUTE
 POLLS_SHARE = 0.5  # Polls may use this share of the requests that are left before causes get a turn.
@@ -273,5 +274,5 @@ class _Sync:
         for repo_sync in (*self._repo_syncs.values(), *self._set_aside):
             complaints = repo_sync.complaints[:MOST_COMPLAINTS]
             if unsaid := len(repo_sync.complaints) - len(complaints):
-                complaints.append(f"{unsaid} more: see `cihist status`")
+                complaints.append(f"{count(unsaid, 'more problem')}: see `cihist status`")
             outcome.problems += [f"{repo_sync.session.name}: {complaint}" for complaint in complaints]

@@ -12,7 +12,7 @@ from ci_history.sync.repo_session import RepoSession
 from ci_history.sync.task import Task
 from ci_history.sync.tasks.annotations import ChecksForbidden, ReadAnnotations
 from ci_history.sync.tasks.repository import ListWorkflows
-from ci_history.sync.tasks.runs import FetchNamedRun, ListPossibleSuccessors
+from ci_history.sync.tasks.runs import FetchNamedRun, ListPossibleSuccessors, RefreshRun
 
 
 def open_repository(db: sqlite3.Connection, client: Client, graphql: GraphQL | None, name: str) -> RepoSession:
@@ -29,18 +29,45 @@ def fetch_run(session: RepoSession, named_id: int, *, is_job: bool) -> int:
 
 
 def fetch_evidence(session: RepoSession, run_id: int) -> None:
+    name_workflows(session)
+    fetch_causes(session, run_id)
+    fetch_details(session, run_id)
+
+
+def name_workflows(session: RepoSession) -> None:
+    if workflows.need_looking_up(session.db, session.repo_id):
+        session.run(ListWorkflows(session.db, session.repo_id))
+
+
+def fetch_causes(session: RepoSession, run_id: int) -> None:
+    """Fetches why each attempt stopped, and the runs that may have replaced it."""
+    _fetch_pending(session, run_id, with_steps=False)
+    for stopped_at in backlog.stops_outside_listing(session.db, run_id).values():
+        session.run(ListPossibleSuccessors(session.repo_id, stopped_at))
+
+
+def fetch_details(session: RepoSession, run_id: int) -> None:
+    """Fetches the steps, the other jobs' causes, and how the run that replaced it ended."""
     db, repo_id = session.db, session.repo_id
-    if workflows.need_looking_up(db, repo_id):
-        session.run(ListWorkflows(db, repo_id))
+    _fetch_pending(session, run_id, with_steps=True)
+    while not session.annotations_refused and (job := reading_order.next_job_apart(db, run_id)):
+        _run(session, session.read_ahead.batch_of_run(run_id) or ReadAnnotations(repo_id, job, [job]))
+    for successor in backlog.unfinished_successors(db, run_id):
+        session.run(RefreshRun(db, repo_id, successor))
+
+
+def _fetch_pending(session: RepoSession, run_id: int, *, with_steps: bool) -> None:
+    while pending := reading_order.pending_cause(session.db, run_id, with_steps=with_steps):
+        if pending.missing.is_annotations and session.annotations_refused:
+            return
+        batch = session.read_ahead.batch_of_run(run_id) if pending.missing.is_annotations else None
+        _run(session, batch or task_for(session.db, session.repo_id, pending))
+
+
+def _run(session: RepoSession, task: Task[Any]) -> None:
     try:
-        while pending := reading_order.pending_cause(db, run_id):
-            batch = session.read_ahead.batch_of_run(run_id) if pending.missing.is_annotations else None
-            session.run(batch or task_for(db, repo_id, pending))
-        while job := reading_order.next_job_apart(db, run_id):
-            task: Task[Any] = session.read_ahead.batch_of_run(run_id) or ReadAnnotations(repo_id, job, [job])
-            session.run(task)
+        session.run(task)
     except ChecksForbidden:
         session.update(checks_forbidden=True)
+        session.annotations_refused = True
         raise
-    for stopped_at in backlog.stops_outside_listing(db, run_id):
-        session.run(ListPossibleSuccessors(repo_id, stopped_at))

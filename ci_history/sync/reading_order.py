@@ -7,7 +7,7 @@ from ci_history.causes.jobs import CANCEL_MANY_JOBS
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
 from ci_history.store import backlog, verdicts
 from ci_history.store.backlog import JobRef, PendingFetch
-from ci_history.sync.depth import STAGE_OF, STAGES, Depth
+from ci_history.sync.depth import STAGE_OF, STAGES, Depth, Stage
 
 
 def telling_jobs(db: sqlite3.Connection, pending: PendingFetch) -> tuple[list[JobRef], set[Cause | None]]:
@@ -19,9 +19,10 @@ def telling_jobs(db: sqlite3.Connection, pending: PendingFetch) -> tuple[list[Jo
     return wanted, {None, *told_already}
 
 
-def pending_cause(db: sqlite3.Connection, run_id: int) -> PendingFetch | None:
+def pending_cause(db: sqlite3.Connection, run_id: int, *, with_steps: bool = True) -> PendingFetch | None:
     """Returns what to fetch next in order to tell the causes of the run's attempts, and the steps of their jobs."""
-    wanted = [pending for pending in backlog.of_run(db, run_id) if STAGE_OF[pending.missing] in STAGES[Depth.CAUSES]]
+    stages = STAGES[Depth.CAUSES] if with_steps else {Stage.CAUSES}
+    wanted = [pending for pending in backlog.of_run(db, run_id) if STAGE_OF[pending.missing] in stages]
     return min(wanted, key=lambda pending: list(STAGE_OF).index(pending.missing), default=None)
 
 
@@ -38,4 +39,4 @@ def next_job_apart(db: sqlite3.Connection, run_id: int) -> JobRef | None:
 
 def lacks_evidence(db: sqlite3.Connection, run_id: int) -> bool:
     """Tells whether explaining the run would take a request."""
-    return bool(pending_cause(db, run_id) or next_job_apart(db, run_id))
+    return bool(pending_cause(db, run_id) or next_job_apart(db, run_id) or backlog.stops_outside_listing(db, run_id))

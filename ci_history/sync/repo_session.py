@@ -45,6 +45,7 @@ class RepoSession:
         self.read_ahead = ReadAhead(db, client, graphql, repo.id)
         self.requests_charged = 0
         self.saw_changes = False
+        self.annotations_refused = False  # `explain` sets this, so as not to ask again for each run.
         self._source = RepoSource(client, repo.id, repo.name, etags.load(db, _etag_key(repo.id)))
         if repo.checks_forbidden:
             # The first 404 is then in doubt.

@@ -108,7 +108,7 @@ class RepoSync:
         except RequestFailed as failure:
             self._failures_in_a_row += not isinstance(failure, InconsistentResponse | InvalidResponse)
             if self.retries.record(task.key, failure, now(), stage):
-                self.complaints.append(f"{task.key}: {failure}; it will be tried again")
+                self.complaints.append(f"could not fetch {task.key}: {failure}; it will be tried again")
         self._planner.cross_off(task.key, succeeded=succeeded)
         self._note_sweep()
         return True

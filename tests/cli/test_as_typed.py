@@ -1,6 +1,6 @@
 import pytest
 
-from ci_history.app.references import RunRef
+from ci_history.app.references import BranchRef, CommitRef, PullRequestRef, RunRef
 from ci_history.cli import names, quantities
 from ci_history.errors import UsageError
 from ci_history.times import DAY, HOUR, Moment
@@ -32,6 +32,17 @@ def test_a_repository(typed):
 @pytest.mark.parametrize(
     ("typed", "ref"),
     [
+        (" #12 ", PullRequestRef(12)),
+        ("a/b#12", PullRequestRef(12, "a/b")),
+        ("<https://github.com/a/b/pull/12/files#diff-1>", PullRequestRef(12, "a/b", "github.com")),
+        ("github.com/a/b/pull/12/checks", PullRequestRef(12, "a/b", "github.com")),
+        ("https://api.github.com/repos/a/b/pulls/12", PullRequestRef(12, "a/b", "api.github.com")),
+        ("ABC1234", CommitRef("abc1234")),
+        ("a/b@abc1234", CommitRef("abc1234", "a/b")),
+        ("https://github.com/a/b/commit/abc1234/checks", CommitRef("abc1234", "a/b", "github.com")),
+        ("https://github.com/a/b/pull/12/commits/abc1234", CommitRef("abc1234", "a/b", "github.com")),
+        ("https://github.com/a/b/pull/12/checks?sha=abc1234", CommitRef("abc1234", "a/b", "github.com")),
+        ("https://github.com/a/b/commits/Fix/%231/", BranchRef("Fix/#1", None, "a/b", "github.com")),
         (" #20000000123 ", RunRef(20000000123)),
         ("https://github.com/a/b/actions/runs/123/job/9?pr=4#step:2:1", RunRef(123, "a/b", 1, "github.com")),
         ("github.com/a/b/actions/runs/123/attempts/2", RunRef(123, "a/b", 2, "github.com")),
@@ -96,6 +107,12 @@ def test_a_rate(typed, rate):
         ("check --fail-on", "slow"),
         ("explain", "https://github.com/a/b/issues/4"),
         ("explain", "123"),
+        ("explain", "#12"),
+        ("explain", "main"),
+        ("explain -R a/b --commit", "abc"),
+        ("explain -R a/b --pr", "0"),
+        ("explain -R a/b --branch", "two words"),
+        ("explain -R a/b --pr 1 --branch", "main"),
     ],
 )
 def test_a_mistake_gets_one_line_that_names_it_and_changes_nothing(site, command, value):

@@ -1,7 +1,9 @@
+import json
+
 import pytest
 
-from ci_history.times import HOUR, MINUTE
-from tests.builders import YESTERDAY, dropped, failed, passed, replaced, rerun, run, timed_out
+from ci_history.times import DAY, HOUR, MINUTE
+from tests.builders import YESTERDAY, dropped, failed, greens, hourly_timeouts, passed, replaced, rerun, run, timed_out
 from tests.site import NOW, REPO, refusal
 
 STEPS = (("Install", 60), ("Test", 9999))
@@ -16,9 +18,12 @@ def test_jobs_cancelled_together_are_one_line_and_one_request(site):
     victim, successor = run(failed(YESTERDAY, 90, "lint", steps=STEPS), *legs), run(passed(YESTERDAY + 295))
     site.host(victim, successor)
     result = site.run("explain", url(victim))
-    assert '45 jobs, concurrency (44 unread, but cancelled with it): 45 in "Test"' in result.out
-    assert '1 job, failed before the cancel:\n    lint: after 90 s, in "Test"' in result.out
-    assert f"Replaced by run {successor.id}" in result.out
+    assert '45 jobs cancelled by concurrency (44 inferred, as they stopped together): 45 in "Test"' in result.out
+    assert '1 job failed before the cancel:\n    lint: after 90 s, in "Test"' in result.out
+    assert (
+        f"Replaced by someone's run {successor.id} for commit {successor.sha[:7]}, going by the timing.\n  That run passed."
+        in result.out
+    )
     assert result.asked("/annotations") == 2
     assert site.run("explain", victim.id).paths == []
 
@@ -27,7 +32,7 @@ def test_a_gate_that_failed_after_the_cancel_did_not_fail_before_it(site):
     victim = run(failed(YESTERDAY, 90, "lint"), replaced(YESTERDAY, 300), failed(YESTERDAY + 310, 3, "gate"))
     site.host(victim)
     lines = [line.strip() for line in site.run("explain", url(victim)).out.splitlines() if line.endswith(":")]
-    assert lines == ["1 job, failed before the cancel:", "1 job, concurrency:", "1 job, failed:"]
+    assert lines == ["1 job failed before the cancel:", "1 job cancelled by concurrency:", "1 job failed:"]
 
 
 def test_each_attempt_has_githubs_message_and_every_job_that_timed_out(site):
@@ -73,3 +78,63 @@ def test_an_unfinished_run_is_asked_for_again_and_shown_as_stored_when_offline(s
 def test_a_run_that_github_does_not_have(site, path):
     site.host()
     assert f"{REPO}: GitHub has no " in site.run("explain", f"https://github.com/{REPO}/{path}", code=1).err
+
+
+def test_a_small_number_may_be_a_pull_requests(site):
+    site.host()
+    complaint = site.run("explain", 105, "-R", REPO, code=1).err
+    assert ("--pr 105" in complaint, "deleted" in complaint) == (True, False)
+
+
+def test_it_says_when_the_run_stopped_and_not_when_its_last_job_did(site):
+    hung = run(timed_out(YESTERDAY, 10), passed(YESTERDAY, HOUR, "slow"))
+    site.host(hung)
+    assert "Stopped 20 Sep 2026 14:23 UTC, 10.3 min after it began." in site.run("explain", url(hung)).out
+
+
+def test_a_successor_that_had_not_ended_is_asked_for_again(site):
+    victim, successor = run(replaced(NOW - 300)), run(failed(NOW - 105, 600), actor="ada", title="Try again")
+    site.host(victim, successor)
+    told = site.run("explain", url(victim)).out
+    assert f"""ada's run {successor.id} for commit {successor.sha[:7]} ("Try again"),""" in told
+    assert "That run has not ended." in told
+    site.time.advance(HOUR)
+    assert "That run failed." in site.run("explain", victim.id).out
+    assert site.run("explain", victim.id).paths == []
+
+
+@pytest.mark.parametrize(("green_runs", "is_told"), [(9, False), (10, True)])
+def test_the_usual_time_takes_ten_passing_runs_of_that_workflow_near_in_time(site, green_runs, is_told):
+    hung = run(timed_out(YESTERDAY))
+    others = [*greens(20, YESTERDAY, 60, 900, workflow="Other"), *greens(20, YESTERDAY - 40 * DAY, 60, 900)]
+    site.host(hung, *greens(green_runs, YESTERDAY - DAY, HOUR, 240), *others)
+    site.sync()
+    told = site.run("explain", hung.id).out
+    assert ("normally takes 4 min" in told, "normally" in told) == (is_told, is_told)
+
+
+def test_a_finding_is_told_only_for_a_case_of_it_and_unless_muted(site, tmp_path):
+    hung, other_job = hourly_timeouts(5), run(timed_out(YESTERDAY, name="docs"))
+    site.host(*hung, other_job, *greens(20, YESTERDAY - 3 * DAY, HOUR, 240))
+    site.sync()
+    assert site.run("explain", hung[0].id).out.count("Part of a pattern: CI / build") == 1
+    assert "Part of a pattern: CI / build" in site.run("explain", "--commit", hung[0].sha).out
+    assert "pattern" not in site.run("explain", other_job.id).out
+    (tmp_path / "team.toml").write_text('[[ignore]]\nkind = "always_times_out"\n')
+    assert "pattern" not in site.run("explain", hung[0].id, "--config", tmp_path / "team.toml").out
+
+
+def test_only_sync_suggests_waiting(site):
+    hung = run(timed_out(YESTERDAY))
+    site.host(hung)
+    site.github.quota = 2
+    complaint = site.run("explain", url(hung), code=None).err
+    assert ("quota is renewed" in complaint, "--wait" in complaint) == (True, False)
+
+
+def test_the_repository_here_and_an_output_file(site, monkeypatch, tmp_path):
+    hung = run(timed_out(YESTERDAY))
+    site.host(hung)
+    monkeypatch.setenv("GH_REPO", REPO)
+    assert site.run("explain", hung.id, "--format", "json", "--output", tmp_path / "run.json").out == ""
+    assert json.loads((tmp_path / "run.json").read_text())["run_id"] == hung.id

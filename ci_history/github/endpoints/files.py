@@ -49,8 +49,8 @@ def get_blob(client: Client, repo: str, sha: str) -> bytes:
     try:
         content = base64.b64decode(blob.content)
     except ValueError:
-        raise InvalidResponse("the file is not in base64") from None
+        raise InvalidResponse("the file arrived damaged: it is not in base64") from None
     # A blob is never asked for again, so a wrong one would stay for ever.
     if blob_sha(content) != sha:
-        raise InvalidResponse("the file does not match its hash")
+        raise InvalidResponse("the file arrived damaged: it does not match its hash")
     return content

@@ -102,7 +102,7 @@ class FetchJobList(Task[_Progress]):
             return
         has_just_ended = source.client.now() - job_list.ended_at < HOUR
         if has_just_ended and not all(job.conclusion for job in page.rows):
-            raise InconsistentResponse("it has ended, but some of its jobs have not")
+            raise InconsistentResponse("GitHub says that it has ended, but some of its jobs have not")
         yield self._after(page, job_list)
 
     def _after(self, page: Page[Job], job_list: JobList) -> _Progress:

@@ -166,4 +166,4 @@ def _problem(window: Window, last_page: Page[Run]) -> RequestFailed | None:
         return None
     if last_page.invalid_rows:
         return InvalidResponse(f"{window.missing_runs} of them could not be read: {last_page.invalid_rows[0]}")
-    return InconsistentResponse(f"GitHub counts {window.missing_runs} more than could be listed and read")
+    return InconsistentResponse(f"GitHub counts {window.missing_runs} more runs than it lists")

@@ -8,15 +8,17 @@ from ci_history.errors import CihistError
 from ci_history.github.endpoints.jobs import get_run_id_of_job
 from ci_history.github.endpoints.runs import get_attempt, get_run
 from ci_history.github.errors import InvalidResponse
-from ci_history.github.pages import Fetched
-from ci_history.github.values import Run
-from ci_history.store import etags, runs
+from ci_history.github.pages import Fetched, Page
+from ci_history.github.values import ETag, Run
+from ci_history.store import backlog, etags, runs
 from ci_history.store.backlog import PendingFetch
 from ci_history.store.failed_fetches import FetchKey, Subject
 from ci_history.store.window import Window
 from ci_history.sync.source import RepoSource
 from ci_history.sync.task import Saved, Task
 from ci_history.sync.tasks.listing import fetch_runs
+
+_LOWEST_LIKELY_RUN_ID = 1_000_000
 
 
 class RefreshRun(Task[Fetched[Run] | None]):
@@ -51,7 +53,7 @@ class FetchEarlierAttempt(Task[Run | None]):
     def fetch(self, source: RepoSource) -> Iterator[Run | None]:
         run = source.unless_gone(lambda: get_attempt(source.client, source.name, self.key.id, self.key.attempt))
         if run and (run.id, run.attempt, run.status) != (self.key.id, self.key.attempt, "completed"):
-            raise InvalidResponse(f"GitHub answered with attempt {run.attempt} of run {run.id}, {run.status}")
+            raise InvalidResponse(f"GitHub sent the wrong thing: attempt {run.attempt} of run {run.id}, {run.status}")
         yield run
 
     def save(self, db: sqlite3.Connection, result: Run | None, now: int) -> Saved:
@@ -75,24 +77,32 @@ class FetchNamedRun(Task[Run]):
         run_id = self.run_id or source.unless_gone(lambda: get_run_id_of_job(client, source.name, self.key.id))
         fetched = source.unless_gone(lambda: get_run(client, source.name, run_id)) if run_id else None
         if fetched is None or fetched.value is None:
-            raise CihistError(f"GitHub has no {self.key}; it may have been deleted, by default after 90 days")
+            raise CihistError(f"GitHub has no {self.key}. {self._why_missing()}")
         yield fetched.value
+
+    def _why_missing(self) -> str:
+        if self.key.subject is Subject.RUN and self.key.id < _LOWEST_LIKELY_RUN_ID:
+            return f"For a pull request, use --pr {self.key.id}. For a run, paste its URL"
+        return "It may have been deleted: by default GitHub keeps runs for 90 days"
 
     def save(self, db: sqlite3.Connection, result: Run, now: int) -> Saved:
         self.run_id = result.id
         return Saved(changed_runs=runs.save_runs(db, self._repo_id, [result], now))
 
 
-class ListPossibleSuccessors(Task[list[Run]]):
+class ListPossibleSuccessors(Task[Page[Run]]):
     """Lists the runs that began around the time at which an attempt was stopped."""
 
     def __init__(self, repo_id: int, stopped_at: int) -> None:
         self._first, self._last = stopped_at - successors.SECONDS_BEFORE, stopped_at + successors.SECONDS_AFTER
         self.key = FetchKey(Subject.WINDOW, self._last)
         self._repo_id = repo_id
+        self._etag_key = backlog.successors_key(repo_id, stopped_at)
 
-    def fetch(self, source: RepoSource) -> Iterator[list[Run]]:
-        yield fetch_runs(source, Window(self._first, self._first, self._last)).rows
+    def fetch(self, source: RepoSource) -> Iterator[Page[Run]]:
+        yield fetch_runs(source, Window(self._first, self._first, self._last))
 
-    def save(self, db: sqlite3.Connection, result: list[Run], now: int) -> Saved:
-        return Saved(changed_runs=runs.save_runs(db, self._repo_id, result, now))
+    def save(self, db: sqlite3.Connection, result: Page[Run], now: int) -> Saved:
+        if now > self._last:  # Until then, a successor may be still to come.
+            etags.save(db, self._etag_key, self._repo_id, result.etag or ETag("", has_next=False))
+        return Saved(changed_runs=runs.save_runs(db, self._repo_id, result.rows, now))
