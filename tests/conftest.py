@@ -11,6 +11,7 @@ from hypothesis import Phase, settings
 from ci_history.clock import Clock
 from ci_history.demo import API_URL
 from ci_history.store import upgrade
+from tests.clones import GIT
 from tests.site import TOKEN, FakeTime, Site
 
 # Shrinking a failure would repeat whole syncs for minutes.
@@ -86,3 +87,11 @@ def site(time, quick_start, monkeypatch, tmp_path, capsys):
 @pytest.fixture
 def with_graphql(site):
     site.uses_graphql = True
+
+
+@pytest.fixture
+def with_git(site, tmp_path):
+    if not GIT:
+        pytest.skip("needs git")
+    (tmp_path / "bin").mkdir(exist_ok=True)
+    (tmp_path / "bin" / "git").symlink_to(GIT)

@@ -13,19 +13,19 @@ from ci_history.times import DAY, HOUR
 from tests.builders import YESTERDAY, greens, run, timed_out
 from tests.site import NOW
 
-FILTERS = "--repo --since --until --workflow --branch --event --ignore --db --api-url"
+FILTERS = "--repo -R --since --until --workflow --branch --event --ignore --config --output --db --api-url"
 FLAGS = {
-    "report": f"{FILTERS} --by --format --all --sync --verbose --no-graphql",
-    "limits": "--repo --since --until --workflow --branch --event --format --db --api-url",
-    "check": f"{FILTERS} --max-timeout-rate --max-concurrency-rate --fail-on --max-age",
+    "report": f"{FILTERS} --org --by --format --all --sync --verbose --no-graphql",
+    "limits": "--repo -R --org --output --since --until --workflow --branch --event --format --db --api-url",
+    "check": f"{FILTERS} --org --format --max-timeout-rate --max-concurrency-rate --fail-on --max-age",
     "sync": "--repo --org --since --depth --max-requests --reserve --wait --every --verbose --db --api-url"
     " --token-file --no-graphql",
     "explain": "--no-graphql --repo --format --verbose --db --api-url",
-    "fix": f"{FILTERS} --kind --write --output",
-    "status": "--db",
-    "forget": "--repo --org --delete --db --api-url",
+    "fix": f"{FILTERS} --kind --write",
+    "status": "--format --output --db",
+    "forget": "--repo -R --org --delete --db --api-url",
     "sql": "--format --db",
-    "demo": "--by --format --all --db",
+    "demo": "--output --by --format --all --db",
 }
 VIEWS = {
     "run_outcomes": "repo run_id workflow workflow_id workflow_path title actor event branch head_repo head_sha"
@@ -68,6 +68,17 @@ EXPLANATION = {
     "": "repo run_id workflow event branch head_sha url attempts",
     "attempts": "attempt conclusion cause basis unread_reason message concurrency_group url replaced_by jobs",
     "attempts.jobs": "job_id job conclusion cause basis limit_seconds run_seconds message step failed_steps url",
+}
+STATUS = {
+    "": "db size_bytes api_url quota graphql_quota seconds_left owners unreached_repos repos",
+    "quota": "remaining limit reset_at",
+    "repos": "repo followed finished runs last_sync_at listed missing unread requests_left problems",
+}
+CHECK = {
+    "": "exit_code repos unlisted_owners notices",
+    "repos": "repo alarms doubts muted",
+    "repos.alarms": "option message kind url",
+    "repos.muted": "kind url muted_by reason",
 }
 LIMITS = (
     "repo workflow job job_key path line limit_minutes green_runs median_seconds p95_seconds max_seconds timeouts"
@@ -118,6 +129,16 @@ def test_view_columns(site, hung):
     for view, columns in VIEWS.items():
         actual = site.column("SELECT name FROM pragma_table_info(?)", view)
         assert actual == columns.split() == documented("sql.md", actual)
+
+
+def test_fields_of_status_and_check(site, hung):
+    status = site.run("status", "--format", "json").json
+    muting = ("--fail-on", "hang", "--ignore", "hang")
+    check = site.run("check", "--max-timeout-rate", "1%", *muting, "--format", "json", code=4).json
+    for document, pinned in ((status, STATUS), (check, CHECK)):
+        for path, fields in pinned.items():
+            assert fields_at(document, path) == sorted(fields.split())
+            assert documented("output.md", fields.split()) == fields.split()
 
 
 def test_fields_of_limits(site, hung):

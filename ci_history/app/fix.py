@@ -4,10 +4,11 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ci_history.analysis.advice import Mute
 from ci_history.analysis.limit_changes import LIMIT_KINDS
+from ci_history.analysis.mutes import Mute, muted_sentence
 from ci_history.app.clone import Clone, NoClone, find_clone
-from ci_history.app.limits import wanted_changes
+from ci_history.app.here import likeliest_remote, repo_of_environment
+from ci_history.app.limits import muted_findings, wanted_changes
 from ci_history.app.patches import Files, Patch, StoredFiles
 from ci_history.app.reading import current_time, snapshot
 from ci_history.app.scope import Scope
@@ -57,8 +58,10 @@ def run_fix(settings: Settings, request: FixRequest, clock: Clock) -> Fix:
         patch = _patch(db, selection, request.mutes, request.kinds, files)
         notes = [slip.message for slip in find_slips(db, selection, request.mutes)] + patch.declined
         missing_files = workflow_files.missing_files(db, repo)
+        if muted := muted_findings(db, selection, request.mutes, request.kinds):
+            notes.append(f"left alone: {muted_sentence(muted)}")
         if not patch.changed:
-            notes.append(_why_nothing(patch, request.kinds))
+            notes.append(_why_nothing(patch, request.kinds, has_muted=bool(muted)))
         elif clone is None:
             notes.append(f"this diff is against the default branch of {name} as last synced, since {why_no_clone}.")
     if request.write and clone:
@@ -93,14 +96,13 @@ def _locate(db: sqlite3.Connection, settings: Settings, named: tuple[str, ...]) 
     try:
         clone = find_clone(servers.stored(db) or settings.server)
     except NoClone as reason:
-        name = named[0] if named else repos.sole_repository(db)
+        name = named[0] if named else repo_of_environment(settings) or repos.sole_repository(db)
         if name is None:
             raise _name_one(reason) from None
-        return name, None, str(reason)
+        return repos.current_names(db, [name])[0], None, str(reason)
     remotes = repos.current_names(db, clone.repos)
     if not named:
-        unsynced = repos.never_listed(db, remotes)
-        return next((name for name in remotes if name not in unsynced), remotes[0]), clone, ""
+        return likeliest_remote(db, remotes), clone, ""
     if named[0].lower() in map(str.lower, remotes):
         return named[0], clone, ""
     return named[0], None, f"this is a clone of {remotes[0]}"
@@ -110,6 +112,8 @@ def _name_without_database(settings: Settings, request: FixRequest) -> str:
     try:
         return (request.scope.repos or find_clone(settings.server).repos)[0]
     except NoClone as reason:
+        if name := repo_of_environment(settings):
+            return name
         raise _name_one(reason) from None
 
 
@@ -121,8 +125,8 @@ def _not_synced(name: str, settings: Settings) -> Fix:
     return Fix(notes=[f"nothing to change: {name} is not synced. Run `cihist sync --repo {name}{settings.flags}`."])
 
 
-def _why_nothing(patch: Patch, kinds: Sequence[str]) -> str:
-    if patch.declined:
+def _why_nothing(patch: Patch, kinds: Sequence[str], *, has_muted: bool) -> str:
+    if patch.declined or has_muted:
         return "nothing was changed."
     if patch.already_made:
         return "nothing to change: the files already have these fixes."

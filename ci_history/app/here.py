@@ -33,6 +33,14 @@ def here_if_nothing_stored(settings: Settings, scope: Scope) -> Scope:
     return here_first(settings, scope)
 
 
+def with_repos_of_owners(settings: Settings, scope: Scope) -> Scope:
+    """Names each stored repository of the scope's owners, so that a fetch takes those and no others."""
+    if not scope.owners or not settings.path.exists():
+        return scope
+    with snapshot(settings) as db:
+        return replace(scope, repos=scope.repo_names(db))
+
+
 def repo_here(settings: Settings) -> str | None:
     try:
         return repo_of_clone(settings)

@@ -4,10 +4,11 @@ import sqlite3
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from ci_history.analysis.advice import Mute, advise
+from ci_history.analysis.advice import advise
 from ci_history.analysis.finding import Finding
 from ci_history.analysis.limit_changes import GROUP_KINDS, LIMIT_KINDS, UNSET, WantedChanges, add_changes
 from ci_history.analysis.limit_rows import LimitRow, limit_rows
+from ci_history.analysis.mutes import Mute, MutedFinding
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.app.feedback import SILENT, Feedback
 from ci_history.app.report import Report, ReportRequest, read_after_fetching, read_report
@@ -58,6 +59,16 @@ def wanted_changes(
         rows = _rows(db, selection, inputs, advise([inputs]).findings) if UNSET in kinds else []
         add_changes(wanted, inputs, advise([inputs], mutes).findings, rows, set(kinds) & set(ALL_KINDS))
     return wanted
+
+
+def muted_findings(
+    db: sqlite3.Connection, selection: Selection, mutes: Sequence[Mute], kinds: Collection[str]
+) -> list[MutedFinding]:
+    """Gives the active findings of these kinds that a mute keeps from being changed."""
+    if not any(mute.kind in kinds for mute in mutes):
+        return []
+    advice = advise(read_rule_inputs(db, selection, coverage_of(db, selection)), mutes)
+    return [muted for muted in advice.muted if muted.finding.active and muted.finding.key.kind in kinds]
 
 
 def _rows(db: sqlite3.Connection, selection: Selection, inputs: RuleInput, findings: list[Finding]) -> list[LimitRow]:

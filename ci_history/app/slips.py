@@ -1,17 +1,17 @@
 """Finds the filters and mutes that can match nothing stored, since a mistyped name must not pass for good news."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ci_history.analysis.advice import Mute
 from ci_history.analysis.kinds import Kind
+from ci_history.analysis.mutes import Mute, covers_job
 from ci_history.analysis.nearest import nearest
 from ci_history.errors import UsageError
 from ci_history.queries import repos, stored_names
 from ci_history.queries.pools import names_pool
 from ci_history.queries.selection import Selection
-from ci_history.queries.workflows import workflows_by_repo
+from ci_history.queries.workflows import Workflow, workflows_by_repo
 
 _MOST_NAMED = 5
 
@@ -20,6 +20,7 @@ _MOST_NAMED = 5
 class Slip:
     message: str
     others_match: bool = False  # It is one of a filter's values, and another of them does match.
+    is_in_file: bool = False  # A mute in the settings file may outlive its job, and must not fail a check.
 
 
 def find_slips(db: sqlite3.Connection, selection: Selection, mutes: Sequence[Mute]) -> list[Slip]:
@@ -61,27 +62,66 @@ def _in_filters(db: sqlite3.Connection, selection: Selection) -> list[Slip]:
     return slips
 
 
-def _in_mutes(db: sqlite3.Connection, mutes: Sequence[Mute]) -> Iterator[Slip]:
+def _in_mutes(db: sqlite3.Connection, mutes: Sequence[Mute]) -> list[Slip]:
     """Every stored repository counts, so that one list of mutes can serve them all."""
+    slips: list[Slip] = []
+    by_repo = workflows_by_repo(db) if mutes else {}
     for mute in mutes:
-        if mute.subject is None:
+        unmatched = _unmatched_part(db, mute, by_repo)
+        if unmatched is None:
             continue
-        if mute.kind is Kind.RUNNER_TROUBLE:
-            what, names = "runner's labels", stored_names.runner_pools(db)
-            spellings = names
-            matches = any(names_pool(mute.subject, pool) for pool in names)
+        if mute.file is None:
+            typed = f"--ignore '{mute.kind}:{mute.subject}'"
+            slips.append(Slip(f"{typed} matches no stored {unmatched.what}, so it mutes nothing. {unmatched.hint}"))
+        elif sum(slip.is_in_file for slip in slips) == _MOST_NAMED:
+            return [*slips, Slip(f"More of the mutes in {mute.file} match nothing.", is_in_file=True)]
         else:
-            workflows = [workflow for by_id in workflows_by_repo(db).values() for workflow in by_id.values()]
-            what, names = "workflow", sorted({workflow.name for workflow in workflows})
+            what = f"no stored {unmatched.what} is called '{unmatched.name}'"
+            slips.append(
+                Slip(f"A {mute.kind} mute in {mute.file} does nothing: {what}. {unmatched.hint}", is_in_file=True)
+            )
+    return slips
+
+
+@dataclass(frozen=True)
+class _Unmatched:
+    what: str
+    name: str
+    hint: str
+
+
+def _unmatched_part(db: sqlite3.Connection, mute: Mute, by_repo: dict[str, dict[int, Workflow]]) -> _Unmatched | None:
+    """Narrows down from the repository to the workflow to the job."""
+    if mute.repo:
+        stored = repos.reportable(db)
+        [current] = repos.current_names(db, [mute.repo])
+        if current.lower() != mute.repo.lower():
+            return _Unmatched("repository", mute.repo, f"It was renamed to '{current}'.")
+        if not _is_among(current, stored):
+            return _Unmatched("repository", mute.repo, _hint(mute.repo, stored))
+        by_repo = {current: by_repo.get(current, {})}
+    if mute.kind is Kind.RUNNER_TROUBLE:
+        pools = stored_names.runner_pools(db) if mute.subject else []
+        if mute.subject and not any(names_pool(mute.subject, pool) for pool in pools):
+            return _Unmatched("runner", mute.subject, _hint(mute.subject, pools))
+        return None
+    workflows = [workflow for by_id in by_repo.values() for workflow in by_id.values()]
+    if mute.subject:
+        named = [workflow for workflow in workflows if _is_among(mute.subject, workflow.spellings)]
+        if not named:
             spellings = [spelling for workflow in workflows for spelling in workflow.spellings]
-            matches = _is_among(mute.subject, spellings)
-        if not matches:
-            hint = _hint(mute.subject, names, spellings)
-            yield Slip(f"--ignore '{mute.kind}:{mute.subject}' matches no stored {what}, so it mutes nothing. {hint}")
+            names = sorted({workflow.name for workflow in workflows})
+            return _Unmatched("workflow", mute.subject, _hint(mute.subject, names, spellings))
+        workflows = named
+    if mute.job:
+        jobs = stored_names.job_names(db, [workflow.id for workflow in workflows])
+        if not any(covers_job(mute, job) for job in jobs):
+            return _Unmatched(f"job of {mute.subject}" if mute.subject else "job", mute.job, _hint(mute.job, jobs))
+    return None
 
 
 def _is_among(typed: str, names: Sequence[str]) -> bool:
-    return typed.lower() in {name.lower() for name in names}
+    return typed.lower() in {name.strip().lower() for name in names}
 
 
 def _hint(typed: str, names: Sequence[str], other_spellings: Sequence[str] = ()) -> str:

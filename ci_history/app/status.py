@@ -6,7 +6,7 @@ from pathlib import Path
 from ci_history.app.reading import current_time, snapshot
 from ci_history.app.settings import Settings
 from ci_history.clock import Clock
-from ci_history.queries.status import Contents, contents_of
+from ci_history.queries.status import NOTHING, Contents, contents_of
 
 
 @dataclass(frozen=True)
@@ -15,12 +15,12 @@ class Status:
     size_bytes: int
     now: int
     contents: Contents
+    flags: str  # A suggested command needs these options in order to reach the same database.
 
 
-def read_status(settings: Settings, clock: Clock) -> Status | None:
-    """Gives None if there is no database yet."""
+def read_status(settings: Settings, clock: Clock) -> Status:
     if not settings.path.exists():
-        return None
+        return Status(settings.path, 0, int(clock.now()), NOTHING, settings.flags)
     with snapshot(settings) as db:
         now = current_time(db, clock)
-        return Status(settings.path, settings.path.stat().st_size, now, contents_of(db, now))
+        return Status(settings.path, settings.path.stat().st_size, now, contents_of(db, now), settings.flags)

@@ -2,60 +2,84 @@ from typing import Annotated
 
 from typer import Option
 
+from ci_history.analysis.kinds import Kind
 from ci_history.cli import options
-from ci_history.cli.console import complain
+from ci_history.cli.console import complain, tell_a_terminal
+from ci_history.cli.output import output_to
 from ci_history.cli.quantities import parse_duration, parse_rate
 from ci_history.clock import Clock
-from ci_history.render.text import visible
+from ci_history.render.formats import StatusFormat
 
 
 def check(
-    repo: options.Repos = None,
+    repo: Annotated[
+        list[str] | None, options.repo_option(f"{options.REPO_HELP} By default, all that are followed.")
+    ] = None,
+    org: options.Orgs = None,
     max_timeout_rate: Annotated[
-        str | None, Option(metavar="PERCENT", help="The share of attempts that may time out: 2%.")
+        str | None, Option(metavar="PERCENT", help="Fail if more than this share timed out, as in 2%.")
     ] = None,
     max_concurrency_rate: Annotated[
-        str | None, Option(metavar="PERCENT", help="The share that concurrency may cancel: 30%.")
+        str | None, Option(metavar="PERCENT", help="Fail if concurrency cancelled more than this share, as in 30%.")
     ] = None,
     fail_on: Annotated[
         list[str] | None,
-        Option(metavar="KIND", help="A kind of finding that may not be active. Repeat for more."),
+        Option(
+            metavar="KIND", help=f"Fail if this finding is present and not muted: {', '.join(Kind)}. Repeat for more."
+        ),
     ] = None,
-    max_age: Annotated[str | None, Option(metavar="LENGTH", help="How long ago the last sync may be: 2h.")] = None,
+    max_age: Annotated[
+        str | None, Option(metavar="LENGTH", help="Fail if the last sync is older than this, as in 2h.")
+    ] = None,
     since: options.Since = None,
     until: options.Until = None,
     workflow: options.Workflow = None,
     branch: options.Branch = None,
     event: options.Event = None,
     ignore: options.Ignore = None,
+    config: options.Config = None,
+    output_format: options.TextOrJson = StatusFormat.TABLE,
+    output: options.Output = None,
     db: options.Db = None,
     api_url: options.ApiUrl = None,
 ) -> int:
-    """For cron and CI: silent if all is well; exit 4 if not, and 3 if it cannot know yet."""
+    """Fail if a threshold is passed; for cron and CI.
+
+    It prints nothing while all is well. It exits 4 for an alarm, and 3 if too little is fetched to tell.
+    """
     from ci_history.analysis.alarms import Thresholds
     from ci_history.app.check import CheckRequest, run_check
+    from ci_history.app.here import here_if_nothing_stored
+    from ci_history.app.settings_file import load_settings_file
     from ci_history.cli import filters
+    from ci_history.render.check import doubt_notices, muted_notice, write_check
 
     def rate(option: str, typed: str | None) -> float | None:
         return None if typed is None else parse_rate(option, typed)
 
     settings = options.parse_settings(db, api_url)
-    repos = options.parse_repos(settings, repo)
+    repos, owners = options.parse_repos(settings, repo), options.parse_owners(settings, org)
     thresholds = Thresholds(
         timeout_rate=rate("--max-timeout-rate", max_timeout_rate),
         concurrency_rate=rate("--max-concurrency-rate", max_concurrency_rate),
         age_seconds=None if max_age is None else parse_duration("--max-age", max_age),
         kinds=filters.parse_kinds("--fail-on", fail_on),
     )
-    mutes = filters.parse_mutes(ignore)
-    scope = filters.parse_scope(repos, since=since, until=until, workflow=workflow, branch=branch, event=event)
+    clock = Clock()
+    mutes = filters.parse_mutes(ignore) + load_settings_file(config).mutes_at(clock.now())
+    scope = filters.parse_scope(
+        repos, owners=owners, since=since, until=until, workflow=workflow, branch=branch, event=event
+    )
+    request = CheckRequest(here_if_nothing_stored(settings, scope), thresholds, mutes)
 
-    result = run_check(settings, CheckRequest(scope, thresholds, mutes), Clock())
-    for slip in result.slips:
-        complain(slip.message)
-    for name, checked in result.by_name.items():
-        for alarm in checked.alarms:
-            print(visible(f"{name}: {alarm}"))
-        for doubt in checked.doubts:
-            complain(f"{name}: cannot tell: {doubt}")
+    with output_to(output, settings) as out:
+        result = run_check(settings, request, clock)
+        write_check(result, output_format, out)
+    for notice in (*(slip.message for slip in result.slips), *doubt_notices(result)):
+        complain(notice)
+    for checked in result.by_repo.values():
+        for muted in checked.muted:
+            # A file that was only found in the clone must not turn an alarm off unnoticed.
+            say = complain if muted.mute.file and config is None else tell_a_terminal
+            say(muted_notice(muted))
     return result.exit_code

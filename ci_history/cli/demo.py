@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from ci_history.cli import options
+from ci_history.cli.output import output_to
 from ci_history.cli.report import ByOption, Format, one_breakdown, print_report
 from ci_history.clock import Clock
 from ci_history.render.formats import ReportFormat
@@ -16,13 +17,14 @@ REPORTED_DAYS = 14
 def demo(
     by: ByOption = None,
     output_format: Format = ReportFormat.TABLE,
+    output: options.Output = None,
     show_all: options.ShowAll = False,
     db: Annotated[
         Path | None,
         Option(metavar="FILE", help="Where to keep the simulated data. By default, your cache folder."),
     ] = None,
 ) -> None:
-    """The real sync and report on a simulated GitHub. Needs no token and no network."""
+    """Try it on a made-up repository, with no token and no network."""
     import shlex
 
     import platformdirs
@@ -34,16 +36,19 @@ def demo(
 
     settings = options.parse_settings(db or platformdirs.user_cache_path("cihist", appauthor=False) / "demo.db")
     clock = Clock()
-    # These notes go with a table, but must stay out of data and documents.
-    notes = sys.stdout if output_format is ReportFormat.TABLE else sys.stderr
-    requests = sync_demo(settings, clock)
-    print(
-        f"Simulated data: {NAME} is made up, and took {requests:,} requests to sync.\n",
-        file=notes,
-        flush=True,
-    )
-    scope = Scope((NAME,), since=Moment(REPORTED_DAYS * DAY, is_age=True))
-    report = build_report(settings, ReportRequest(scope, one_breakdown(by), with_days=output_format.charts_days), clock)
-    print_report(report, output_format, show_all=show_all)
+    with output_to(output, settings) as out:
+        # These notes go with a table, but must stay out of data and documents.
+        notes = sys.stdout if out is sys.stdout and output_format is ReportFormat.TABLE else sys.stderr
+        requests = sync_demo(settings, clock)
+        print(
+            f"Simulated data: {NAME} is made up, and took {requests:,} requests to sync.\n",
+            file=notes,
+            flush=True,
+        )
+        scope = Scope((NAME,), since=Moment(REPORTED_DAYS * DAY, is_age=True))
+        report = build_report(
+            settings, ReportRequest(scope, one_breakdown(by), with_days=output_format.charts_days), clock
+        )
+        print_report(report, output_format, out, show_all=show_all)
     example = report.advice.time_limits[0].timeouts[-1].run_id
     print(f"\nTry: cihist explain {example} --db {shlex.quote(str(settings.path))}", file=notes)

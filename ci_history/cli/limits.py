@@ -1,10 +1,10 @@
-import sys
 from typing import Annotated
 
 from typer import Option
 
 from ci_history.cli import options
 from ci_history.cli.console import STDERR, complain
+from ci_history.cli.output import output_to
 from ci_history.clock import Clock
 from ci_history.render.formats import RowsFormat
 
@@ -12,26 +12,32 @@ Format = Annotated[RowsFormat, Option("--format", case_sensitive=False, help="Ho
 
 
 def limits(
-    repo: options.Repos = None,
+    repo: options.ReposHereFirst = None,
+    org: options.Orgs = None,
     since: options.Since = None,
     until: options.Until = None,
     workflow: options.Workflow = None,
     branch: options.Branch = None,
     event: options.Event = None,
     output_format: Format = RowsFormat.TABLE,
+    output: options.Output = None,
     db: options.Db = None,
     api_url: options.ApiUrl = None,
 ) -> None:
-    """How long each job takes, how near that is to its time limit, and what the limit should be."""
+    """Show how long each job takes, and what its time limit should be."""
+    from ci_history.app.here import here_first
     from ci_history.app.limits import build_limits
     from ci_history.cli import filters
     from ci_history.render.limits import all_notices, write_limits
 
     settings = options.parse_settings(db, api_url)
-    repos = options.parse_repos(settings, repo)
-    scope = filters.parse_scope(repos, since=since, until=until, workflow=workflow, branch=branch, event=event)
-    built = build_limits(settings, scope, Clock(), STDERR)
-    if output_format in (RowsFormat.CSV, RowsFormat.JSON):  # Rows have no place for what is missing.
-        for notice in all_notices(built):
-            complain(notice)
-    write_limits(built, output_format, sys.stdout)
+    repos, owners = options.parse_repos(settings, repo), options.parse_owners(settings, org)
+    scope = filters.parse_scope(
+        repos, owners=owners, since=since, until=until, workflow=workflow, branch=branch, event=event
+    )
+    with output_to(output, settings) as out:
+        built = build_limits(settings, here_first(settings, scope), Clock(), STDERR)
+        if output_format in (RowsFormat.CSV, RowsFormat.JSON):  # Rows have no place for what is missing.
+            for notice in all_notices(built):
+                complain(notice)
+        write_limits(built, output_format, out)

@@ -16,9 +16,9 @@ from ci_history.errors import AlreadyReported, CihistError, Exit
 
 app = typer.Typer(
     help="Tells GitHub Actions runs cancelled by a concurrency group from runs that timed out.",
-    epilog="Start with [bold]cihist demo[/], or [bold]cihist report --repo OWNER/NAME[/].",
-    context_settings={"help_option_names": ["--help", "-h"]},
-    no_args_is_help=True,
+    epilog="Start with `cihist demo`, or `cihist report` in a clone.",
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
 for command in (
@@ -33,7 +33,8 @@ for command in (
     sql.sql,
     demo.demo,
 ):
-    app.command()(command)
+    # Left to itself, the list of commands cuts each description short.
+    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
 
 
 def _show_version(asked: bool) -> None:
@@ -42,11 +43,15 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(invoke_without_command=True)
 def _options(
+    context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
 ) -> None:
     """Holds the options that come before a command."""
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+        raise typer.Exit(Exit.USAGE)
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
@@ -55,7 +60,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except typer.TyperException as mistake:
         if message := mistake.format_message():
-            complain(message)
+            complain(message.replace(": Value error, ", ": ", 1))  # Typer passes on Pydantic's name for the fault.
         return mistake.exit_code
     except AlreadyReported as stop:
         return stop.exit_code

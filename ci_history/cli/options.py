@@ -11,6 +11,7 @@ from ci_history.app.settings import Settings
 from ci_history.cli import names
 from ci_history.errors import UsageError
 from ci_history.github.server import Server
+from ci_history.render.formats import StatusFormat
 
 Db = Annotated[
     Path | None,
@@ -26,9 +27,9 @@ def repo_option(what: str) -> Any:
     return Option("--repo", "-R", metavar="OWNER/NAME", help=what)
 
 
-_REPO_HELP = "A repository, its URL, or . for this clone's. Repeat for more."
-Repos = Annotated[list[str] | None, repo_option(f"{_REPO_HELP} By default, all that are stored.")]
-ReposHereFirst = Annotated[list[str] | None, repo_option(f"{_REPO_HELP} By default this clone's, or else all.")]
+REPO_HELP = "A repository, its URL, or . for this clone's. Repeat for more."
+Repos = Annotated[list[str] | None, repo_option(f"{REPO_HELP} By default, all that are stored.")]
+ReposHereFirst = Annotated[list[str] | None, repo_option(f"{REPO_HELP} By default this clone's, or else all.")]
 Orgs = Annotated[
     list[str] | None,
     Option("--org", metavar="NAME", help="Every stored repository of this organisation or user. Repeat for more."),
@@ -46,11 +47,12 @@ Config = Annotated[
         help="The settings file, with mutes and prices. By default, this clone's .github/cihist.toml.",
     ),
 ]
+TextOrJson = Annotated[StatusFormat, Option("--format", case_sensitive=False, help="How to write it.")]
 Since = Annotated[
     str | None,
-    Option(metavar="TIME", help="An age (7d, 24h, 2w) or an ISO time. By default, 30 days before the end."),
+    Option(metavar="TIME", help="Start here: an age (7d, 24h, 2w) or a date (2026-03-04). By default, 30 days back."),
 ]
-Until = Annotated[str | None, Option(metavar="TIME", help="The end, exclusive. By default, now.")]
+Until = Annotated[str | None, Option(metavar="TIME", help="Stop just before this age or date. By default, now.")]
 Workflow = Annotated[
     list[str] | None, Option(metavar="NAME", help="Only this workflow, by name or file name. Repeat for more.")
 ]
@@ -60,10 +62,10 @@ Branch = Annotated[
 Event = Annotated[list[str] | None, Option(metavar="NAME", help="Only this event, such as push. Repeat for more.")]
 Ignore = Annotated[
     list[str] | None,
-    Option(metavar="KIND[:WORKFLOW]", help="Mute a kind of finding, everywhere or in one workflow."),
+    Option(metavar="KIND[:WORKFLOW]", help="Leave out a kind of finding, as in hang or hang:CI. Repeat for more."),
 ]
-ShowAll = Annotated[bool, Option("--all", help="Every finding and row, not only the top few.")]
-NoGraphQL = Annotated[bool, Option("--no-graphql", help="Fetch by REST alone. It takes more requests.")]
+ShowAll = Annotated[bool, Option("--all", help="Show every finding and row, not only the top few.")]
+NoGraphQL = Annotated[bool, Option("--no-graphql", help="Fetch without GraphQL: the same data, for more requests.")]
 Verbose = Annotated[bool, Option("--verbose", help="Show each request and retry on stderr.")]
 
 

@@ -1,10 +1,10 @@
-import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 from typer import Option
 
 from ci_history.cli import options
 from ci_history.cli.console import STDERR, complain
+from ci_history.cli.output import output_to
 from ci_history.cli.verbose import showing_log
 from ci_history.clock import Clock
 from ci_history.queries.by import By
@@ -13,12 +13,16 @@ from ci_history.render.formats import ReportFormat
 if TYPE_CHECKING:
     from ci_history.app.report import Report
 
-ByOption = Annotated[list[By] | None, Option("--by", case_sensitive=False, help="Add a breakdown.")]
+ByOption = Annotated[
+    list[By] | None,
+    Option("--by", metavar="KEY", case_sensitive=False, help=f"Break the counts down by one of: {', '.join(By)}."),
+]
 Format = Annotated[ReportFormat, Option("--format", case_sensitive=False, help="How to write it.")]
 
 
 def report(
     repo: options.Repos = None,
+    org: options.Orgs = None,
     since: options.Since = None,
     until: options.Until = None,
     workflow: options.Workflow = None,
@@ -26,25 +30,42 @@ def report(
     event: options.Event = None,
     by: ByOption = None,
     output_format: Format = ReportFormat.TABLE,
+    output: options.Output = None,
     show_all: options.ShowAll = False,
     ignore: options.Ignore = None,
-    sync_first: Annotated[bool, Option("--sync", help="Bring the period up to date first.")] = False,
+    config: options.Config = None,
+    sync_first: Annotated[bool, Option("--sync", help="Fetch the newest runs first.")] = False,
     no_graphql: options.NoGraphQL = False,
     verbose: options.Verbose = False,
     db: options.Db = None,
     api_url: options.ApiUrl = None,
 ) -> None:
-    """How many runs were cancelled by concurrency, how many timed out, and what to change."""
+    """Count the runs that were cancelled or timed out, and say what to change."""
+    from ci_history.app import here
     from ci_history.app.report import ReportRequest, build_report
+    from ci_history.app.settings_file import load_settings_file
     from ci_history.cli import filters
 
     settings = options.parse_settings(db, api_url, no_graphql=no_graphql)
-    repos, mutes = options.parse_repos(settings, repo), filters.parse_mutes(ignore)
-    scope = filters.parse_scope(repos, since=since, until=until, workflow=workflow, branch=branch, event=event)
-    request = ReportRequest(scope, one_breakdown(by), mutes, with_days=output_format.charts_days, sync_first=sync_first)
-    with showing_log(verbose):
-        built = build_report(settings, request, Clock(), STDERR)
-    print_report(built, output_format, show_all=show_all)
+    clock, file = Clock(), load_settings_file(config)
+    mutes = filters.parse_mutes(ignore) + file.mutes_at(clock.now())
+    repos, owners = options.parse_repos(settings, repo), options.parse_owners(settings, org)
+    scope = filters.parse_scope(
+        repos, owners=owners, since=since, until=until, workflow=workflow, branch=branch, event=event
+    )
+    scope = here.here_if_nothing_stored(settings, scope)
+    request = ReportRequest(
+        scope=here.with_repos_of_owners(settings, scope) if sync_first else scope,
+        by=one_breakdown(by),
+        mutes=mutes,
+        with_days=output_format.charts_days,
+        sync_first=sync_first,
+        prices=file.prices,
+    )
+    with output_to(output, settings) as out:
+        with showing_log(verbose):
+            built = build_report(settings, request, clock, STDERR)
+        print_report(built, output_format, out, show_all=show_all)
 
 
 def one_breakdown(typed: list[By] | None) -> By | None:
@@ -56,15 +77,15 @@ def one_breakdown(typed: list[By] | None) -> By | None:
     return used
 
 
-def print_report(built: "Report", output_format: ReportFormat, *, show_all: bool) -> None:
+def print_report(built: "Report", output_format: ReportFormat, out: TextIO, *, show_all: bool) -> None:
     from ci_history.render import notices
     from ci_history.render.report import write_report
 
     if output_format is ReportFormat.CSV:  # CSV has no place for what a report must say first.
         for notice in notices.all_notices(built):
             complain(notice)
-    elif output_format is ReportFormat.JSON or not sys.stdout.isatty():
+    elif output_format is ReportFormat.JSON or not out.isatty():
         # Whoever typed the command may never read the file that the report goes to.
         for slip in built.slips:
             complain(slip.message)
-    write_report(built, output_format, sys.stdout, show_all=show_all)
+    write_report(built, output_format, out, show_all=show_all)

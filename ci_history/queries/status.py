@@ -49,6 +49,12 @@ class RepoStatus:
     def requests_for_files(self) -> int:
         return self.requests.of(Stage.WORKFLOW_FILES)
 
+    @property
+    def requests_left(self) -> int:
+        if self.coverage.is_finished:
+            return 0
+        return self.requests_to_list + self.requests_for_causes + self.requests_for_jobs + self.requests_for_files
+
 
 @dataclass(frozen=True)
 class Contents:
@@ -59,6 +65,9 @@ class Contents:
     repos: list[RepoStatus]
     graphql: GraphQLState | None  # It is None if nothing shows that GraphQL was ever asked.
     time_left: TimeLeft | None  # This is for a sync with the default options.
+
+
+NOTHING = Contents(api_url=None, quota=None, owners=[], unreached_repos=[], repos=[], graphql=None, time_left=None)
 
 
 def contents_of(db: sqlite3.Connection, now: int) -> Contents:

@@ -1,6 +1,8 @@
 """What a filter or a mute could match, in any period."""
 
+import json
 import sqlite3
+from collections.abc import Collection
 
 from ci_history.queries.pools import pool_of
 from ci_history.queries.selection import BRANCH_LABEL, IN_REPOS, Selection
@@ -22,3 +24,8 @@ def values_of(db: sqlite3.Connection, selection: Selection, filter_name: str) ->
 def runner_pools(db: sqlite3.Connection) -> list[str]:
     query = "SELECT runner, run_id, attempt, min(id) FROM jobs WHERE runner != '' GROUP BY runner"
     return sorted({pool_of(*job) for job in db.execute(query)})
+
+
+def job_names(db: sqlite3.Connection, workflow_ids: Collection[int]) -> list[str]:
+    query = "SELECT DISTINCT name FROM job_names WHERE workflow_id IN (SELECT value FROM json_each(?)) ORDER BY 1"
+    return [name for (name,) in db.execute(query, (json.dumps(list(workflow_ids)),))]

@@ -25,3 +25,10 @@ class RowsFormat(StrEnum):
 class ExplainFormat(StrEnum):
     TABLE = "table"
     JSON = "json"
+
+
+class StatusFormat(StrEnum):
+    """For `status` and `check`."""
+
+    TABLE = "table"
+    JSON = "json"

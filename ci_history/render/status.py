@@ -1,89 +1,133 @@
-"""The words of `cihist status`."""
+"""The words of `cihist status`. A repository with nothing wrong gets one line."""
+
+from dataclasses import replace
 
 from ci_history.app.status import Status
 from ci_history.github.budget import Quota
-from ci_history.queries.status import Contents, RepoStatus
+from ci_history.queries.status import RepoStatus
 from ci_history.render.blocks import Block, Line, Outline
 from ci_history.render.files_notice import files_notices
+from ci_history.render.notices import STALE_SECONDS
 from ci_history.render.spans import spans
 from ci_history.words import about, ago, count, counts, date, span
 
 MOST_FAILURES = 10
+_LONGEST_MESSAGE = 300
+_WHY_UNREAD = {
+    "pending": "not fetched yet",
+    "forbidden": "that the token may not read",
+    "gone": "that GitHub has deleted",
+}
 
 
 def outline(status: Status) -> Outline:
-    return [_overview(status), *(_repository(repo, status.now) for repo in status.contents.repos)]
+    contents = status.contents
+    if not (contents.repos or contents.owners or contents.unreached_repos):
+        return [[Line(f"Nothing is stored in {status.path} yet. Start with: {_sync(status)} --repo OWNER/NAME")]]
+    repos = [line for repo in contents.repos for line in _repository(repo, status.now)]
+    repos += [Line(f"{name} is waiting for a sync to reach it.") for name in contents.unreached_repos]
+    return [section for section in (_overview(status), repos, _next_step(status)) if section]
 
 
 def _overview(status: Status) -> list[Block]:
     contents, now = status.contents, status.now
     server = f", from {contents.api_url}" if contents.api_url else ""
     lines: list[Block] = [Line(f"{status.path}, {status.size_bytes / 1e6:,.1f} MB{server}", "headline")]
-    if quota := contents.quota:
-        lines.append(Line(f"Quota at the last sync: {_left_of(quota, 'requests', now)}."))
-    else:
-        lines.append(Line("Quota: none seen."))
-    lines += map(Line, _graphql(contents, now))
-    if left := contents.time_left:
-        waits = ", with waits for the hourly quota (`sync --wait` sits them out)" if left.waits_for_quota else ""
-        lines.append(Line(f"Fetching all that is waiting takes {about(left.seconds)}{waits}."))
+    lines += _quota(contents.quota, "Quota at the last sync", "requests", now)
+    if graphql := contents.graphql:
+        lines += _quota(graphql.points, "GraphQL's own quota", "points", now)
+        if graphql.off_until and now < graphql.off_until:
+            until = date(graphql.off_until, with_time=True)
+            lines.append(Line(f"GraphQL is not in use until {until} UTC, so a sync takes more requests."))
     for owner in contents.owners:
         error = f" Error: {owner.error}" if owner.error else ""
         lines.append(Line(f"Following every repository of {owner.name}.{error}", "notice" if error else "plain"))
-    return lines + [Line(f"{name} is waiting for a sync to reach it.") for name in contents.unreached_repos]
+    return lines
 
 
-def _left_of(quota: Quota, unit: str, now: int) -> str:
-    reset = f"resets at {date(quota.reset_at, with_time=True)} UTC" if quota.reset_at > now else "has reset since"
-    return f"{quota.remaining:,} of {quota.limit:,} {unit} left; it {reset}"
+def _quota(quota: Quota | None, title: str, unit: str, now: int) -> list[Block]:
+    """What was left before the last reset says nothing about now."""
+    if quota is None or quota.reset_at <= now:
+        return []
+    reset = date(quota.reset_at, with_time=True)
+    return [Line(f"{title}: {quota.remaining:,} of {quota.limit:,} {unit} left, until {reset} UTC.")]
 
 
-def _graphql(contents: Contents, now: int) -> list[str]:
-    state, instead = contents.graphql, "REST fetches the same, with more requests."
-    if state is None:
-        return [f"GraphQL has not been used. {instead}"]
-    lines = [f"GraphQL's own quota when last used: {_left_of(state.points, 'points', now)}."] if state.points else []
-    if state.off_until and now < state.off_until:
-        lines.append(f"GraphQL is not in use until {date(state.off_until, with_time=True)} UTC. {instead}")
-    return lines or ["GraphQL's own quota: none seen."]
+def _next_step(status: Status) -> list[Block]:
+    contents = status.contents
+    behind = [repo.coverage.repo for repo in contents.repos if _is_behind(repo, status.now)]
+    lines: list[Block] = []
+    if left := contents.time_left:
+        waits = ", with waits for the hourly quota (add --wait)" if left.waits_for_quota else ""
+        lines.append(Line(f"Fetching the rest takes {about(left.seconds)}{waits}."))
+    if contents.unreached_repos or any(repo.is_followed for repo in behind):
+        lines.append(Line(f"To catch up: {_sync(status)}"))
+    elif behind:
+        lines.append(Line(f"To fetch the rest of one, and follow it: {_sync(status)} --repo {behind[0].name}"))
+    return lines
+
+
+def _is_behind(status: RepoStatus, now: int) -> bool:
+    repo = status.coverage.repo
+    is_stale = repo.is_followed and now - (repo.synced_at or 0) > STALE_SECONDS
+    return not status.coverage.is_finished and (is_stale or status.requests_left > 0)
+
+
+def _sync(status: Status) -> str:
+    return f"cihist sync{status.flags}"
 
 
 def _repository(status: RepoStatus, now: int) -> list[Block]:
+    lines: list[Block] = [Line(_summary(status, now))]
+    lines += [Line(fact, indent=2) for fact in _what_is_missing(status)]
+    lines += [Line(problem, "notice", indent=2) for problem in problems(status, now)]
+    if messages := status.jobs_by_unknown_message:
+        lines.append(Line("Some jobs stopped with a message that cihist does not know:", indent=2))
+        lines += [Line(f"{jobs} × {message[:_LONGEST_MESSAGE]}", indent=4) for message, jobs in messages.items()]
+    return lines
+
+
+def _summary(status: RepoStatus, now: int) -> str:
+    repo = status.coverage.repo
+    name = repo.name if repo.is_followed else f"{repo.name} (not followed)"
+    if not repo.synced_at:
+        return f"{name}: never synced."
+    facts = [count(status.runs, "run"), spans(status.coverage.listed), f"synced {ago(repo.synced_at, now)}"]
+    return f"{name}: {', '.join(fact for fact in facts if fact)}."
+
+
+def _what_is_missing(status: RepoStatus) -> list[str]:
     coverage, repo = status.coverage, status.coverage.repo
-    covers = spans(coverage.listed) or "nothing yet"
-    facts = [f"Covers {covers}: {count(status.runs, 'run')}."]
     not_listed = "Never listed" if coverage.is_finished else "Not listed yet"
-    facts += [f"{not_listed}: {span(gap.since, gap.until)}." for gap in coverage.missing]
-    facts.append(f"Last sync: {ago(repo.synced_at, now) if repo.synced_at else 'never'}.")
-    if status.unread_attempts:
-        facts.append(f"Unread attempts: {counts(status.unread_attempts)}.")
-    waiting = {
-        "to list the rest": status.requests_to_list,
-        "for causes": status.requests_for_causes,
-        "for the other jobs": status.requests_for_jobs,
-        "for workflow files": status.requests_for_files,
-    }
-    requests = counts(waiting)
+    facts = [f"{not_listed}: {span(gap.since, gap.until)}." for gap in coverage.missing]
+    if unread := status.unread_attempts:
+        reasons = counts({_WHY_UNREAD.get(reason, reason): number for reason, number in unread.items()})
+        facts.append(f"Attempts with no cause known: {reasons}.")
     if repo.finished_at is not None:
         why = "archived" if repo.archived else "deleted or moved away"
         facts.append(f"Finished history since {date(repo.finished_at)}: it was {why}, so there is no more to fetch.")
-    elif requests:
-        how_near = "roughly" if status.requests.has_basis else "as far as is known"
-        supposing = ", if what is not listed is as busy" if coverage.missing and status.requests.has_basis else ""
-        facts.append(f"Requests still needed, {how_near}: {requests}{supposing}.")
-    else:
-        facts.append("Nothing is waiting to be fetched.")
+    elif status.requests_left:
+        waiting = {
+            "to list the rest": status.requests_to_list,
+            "for causes": status.requests_for_causes,
+            "for the other jobs": status.requests_for_jobs,
+            "for workflow files": status.requests_for_files,
+        }
+        facts.append(
+            f"Requests still needed, {'roughly' if status.requests.has_basis else 'at least'}: {counts(waiting)}."
+        )
+    return facts
 
-    problems = [f"Error: {repo.error}"] if repo.error else []
+
+def problems(status: RepoStatus, now: int) -> list[str]:
+    error = status.coverage.repo.error
+    told_below = [f"{failed.key}: {failed.message}" for failed in status.failed_fetches[:MOST_FAILURES]]
+    found = [f"Error: {error}"] if error and error not in told_below else []
     for failed in status.failed_fetches[:MOST_FAILURES]:
         retry = f"after {date(failed.retry_at, with_time=True)} UTC" if failed.retry_at > now else "at the next sync"
-        problems.append(f"Failed {count(failed.failures, 'time')}, to be tried {retry}: {failed.key}: {failed.message}")
+        times, why = count(failed.failures, "time"), failed.message.removesuffix(".")
+        found.append(f"Failed {times} to fetch {failed.key}: {why}. It is tried again {retry}.")
     if len(status.failed_fetches) > MOST_FAILURES:
-        problems.append(f"{len(status.failed_fetches) - MOST_FAILURES} more failed.")
-    problems += files_notices(status.missing_files)
-    lines: list[Block] = [Line(f"{repo.name} ({'followed' if repo.is_followed else 'not followed'})", "heading")]
-    lines += [Line(fact, indent=2) for fact in facts] + [Line(problem, "notice", indent=2) for problem in problems]
-    if messages := status.jobs_by_unknown_message:
-        lines.append(Line("Messages on jobs of unknown cause, which may be new wordings of GitHub's:", indent=2))
-        lines += [Line(f"{jobs} × {message[:300]}", indent=4) for message, jobs in messages.items()]
-    return lines
+        found.append(f"{len(status.failed_fetches) - MOST_FAILURES} more failed.")
+    # Files that only wait for a sync are no problem, and are counted among the requests.
+    return found + files_notices(replace(status.missing_files, awaits_sync=False))

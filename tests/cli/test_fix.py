@@ -1,6 +1,4 @@
 import os
-import shutil
-import subprocess
 import sys
 
 import pytest
@@ -13,10 +11,10 @@ from ci_history.app.settings import Settings
 from ci_history.times import DAY, HOUR, MINUTE
 from ci_history.workflows.model import Unreadable
 from tests.builders import greens
+from tests.clones import git
 from tests.site import NOW, REPO, refusal
 
-GIT = shutil.which("git")
-pytestmark = pytest.mark.skipif(not GIT, reason="needs git")
+pytestmark = pytest.mark.usefixtures("with_git")
 
 CI = ".github/workflows/ci.yml"
 NEAR = b"name: CI\r\non: push\r\njobs:\r\n  build:\r\n    runs-on: x\r\n    timeout-minutes: 30  # why\r\n"
@@ -24,24 +22,10 @@ UNSET = NEAR.replace(b"    timeout-minutes: 30  # why\r\n", b"")
 REMOVED = "-    timeout-minutes: 30  # why\r\n"
 
 
-@pytest.fixture(autouse=True)
-def _outside_any_clone(site, tmp_path, monkeypatch):
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin" / "git").symlink_to(GIT)
-    for name in [name for name in os.environ if name.startswith("GIT_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
-    monkeypatch.chdir(tmp_path)
-
-
 def sync(site, content=NEAR):
     """The job takes 29 minutes."""
     site.host(*greens(20, NOW - 3 * DAY, HOUR, seconds=29 * MINUTE)).files = {CI: content}
     site.sync()
-
-
-def git(*arguments):
-    subprocess.run([GIT, *arguments], check=True, capture_output=True)
 
 
 @pytest.fixture
@@ -93,7 +77,7 @@ def test_kinds_and_mutes_choose_the_changes(site):
     assert site.run("fix", "--ignore", "near_limit").out == ""
     assert site.run("fix", "--kind", "hang").out == ""
     assert REMOVED in site.run("fix", "--kind", "hang, Near-Limit").out
-    assert "not one that fix can mend" in site.run("fix", "--kind", "blocked", code=2).err
+    assert "not one that can be fixed" in site.run("fix", "--kind", "blocked", code=2).err
 
 
 def test_a_missing_limit_is_added_only_when_asked_for(site):
@@ -176,7 +160,7 @@ def test_output_replaces_neither_a_workflow_nor_the_database(site, clone):
     sync(site)
     for file in (clone, site.db):
         assert "would replace" in site.run("fix", "--output", file, code=2).err
-    assert "a folder that exists" in site.run("fix", "--write", "--output", "missing/fix.patch", code=2).err
+    assert "a folder that does not exist" in site.run("fix", "--write", "--output", "missing/fix.patch", code=2).err
     assert clone.read_bytes() == NEAR
 
 
@@ -205,3 +189,11 @@ def test_nothing_outside_the_workflows_folder_is_written(clone, path):
     with pytest.raises(Unreadable, match="it is not in"):
         Clone(root, (REPO,)).write({CI: b"new", path: b"new"})
     assert (root / "other.yml").read_bytes() == clone.read_bytes() == NEAR
+
+
+def test_a_finding_that_the_settings_file_mutes_is_left_alone_and_said_to_be(site, clone):
+    sync(site)
+    clone.parent.with_name("cihist.toml").write_text('[[ignore]]\nkind = "near_limit"\njob = "build"\n')
+    result = site.run("fix", "--write")
+    assert clone.read_bytes() == NEAR
+    assert "left alone: 1 finding muted by .github/cihist.toml." in result.err

@@ -55,7 +55,7 @@ def test_status_counts_batches_once_graphql_is_in_use(site):
     site.host(*(run(timed_out(YESTERDAY + n)) for n in range(60)))
     site.sync("--depth", "runs")
     status = site.run("status").out
-    assert "GraphQL has not been used" in status
+    assert "GraphQL" not in status
     assert "120 for causes, 3 for workflow files." in status
     with site_database(site) as db:
         db.execute("UPDATE runs SET check_suite_node_id = 'CS_' || id")
