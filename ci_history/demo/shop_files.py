@@ -16,7 +16,7 @@ _STEPS = """\
       - name: Run the tests with coverage
         run: make ${{ github.job }}
       - name: Upload test results and logs
-        run: make upload
+        run: make reports
 """
 
 _TESTS = f"""\

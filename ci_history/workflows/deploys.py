@@ -23,6 +23,7 @@ _HARMLESS = re.compile(
 )
 _OWN_TOKEN = re.compile(r"secrets\.github_token|github\.token")
 _HOSTED_RUNNER = re.compile(r"(ubuntu|windows|macos)-", re.IGNORECASE)
+_MATRIX_LABEL = re.compile(r"\$\{\{\s*matrix\.(?:[\w-]+\.)*([\w-]+)\s*\}\}(-latest|)")
 
 
 def deploys(files: Mapping[str, WorkflowFile], path: str) -> bool | None:
@@ -70,8 +71,9 @@ def _is_hosted(runs_on: Value, matrix: Value) -> bool:
         return all(_is_hosted(label, None) for label in runs_on)
     if not isinstance(runs_on, str):
         return False
-    if from_matrix := re.fullmatch(r"\$\{\{\s*matrix\.(?:[\w-]+\.)*([\w-]+)\s*\}\}", runs_on):
-        labels = list(_values_of(from_matrix[1], matrix))
+    if from_matrix := _MATRIX_LABEL.fullmatch(runs_on):
+        key, ending = from_matrix.groups()
+        labels = [value + ending if isinstance(value, str) else value for value in _values_of(key, matrix)]
         return bool(labels) and _is_hosted(labels, None)
     return bool(_HOSTED_RUNNER.match(runs_on))
 

@@ -46,3 +46,8 @@ def test_calls_are_followed_even_in_a_circle():
     top = PLAIN + "  b: {uses: ./inner}"
     assert verdict(top, inner=PLAIN + "  b: {uses: ./top}") is False
     assert verdict(top, inner=PLAIN + "    environment: live") is True
+
+
+@pytest.mark.parametrize(("system", "expected"), [("ubuntu", False), ("gpu", None)])
+def test_a_label_may_be_made_of_a_matrix_value_and_an_ending(system, expected):
+    assert verdict(PLAIN.replace("ubuntu-latest", system).replace("os }}", "os }}-latest")) is expected
