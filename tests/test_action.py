@@ -1,0 +1,116 @@
+"""The action's own scripts, run against the simulated GitHub on loopback."""
+
+import re
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+import yaml
+
+from ci_history.clock import Clock
+from ci_history.demo.github import SimulatedGitHub
+from ci_history.demo.model import Repository
+from ci_history.times import DAY, HOUR
+from tests.builders import greens, run, timed_out
+from tests.runner import ACTION, ROOT, Runner, serving
+from tests.site import REPO, TOKEN
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The action is for Linux and macOS.")
+
+MANUAL = (ROOT / "docs" / "scheduling.md").read_text("utf-8")
+WORKFLOW = re.search(r"^```yaml\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL)[1]
+ACTION_STEP = yaml.safe_load(WORKFLOW)["jobs"]["report"]["steps"][-1]
+LOUD = "x ##[error]forged\n::error::forged"
+
+
+def history(name=REPO):
+    """Three of 15 attempts time out."""
+    now = int(time.time())
+    hung = [run(timed_out(now - DAY - n * HOUR, name=LOUD), workflow=LOUD) for n in range(3)]
+    return Repository(name, [*hung, *greens(12, now - 3 * DAY, HOUR, workflow=LOUD)])
+
+
+@pytest.fixture
+def github():
+    return SimulatedGitHub([history(), history("acme/other")], Clock(), quota=1000)
+
+
+@pytest.fixture
+def runner(github, tmp_path):
+    with serving(github) as url:
+        yield Runner(tmp_path, url)
+
+
+def test_the_manuals_workflow_fails_on_its_threshold_and_still_keeps_the_history(runner, github):
+    first = runner.run(ACTION_STEP["with"])
+    assert first.failed_step == "Check the thresholds", first.log
+    assert "::error title=cihist::" in first.log
+    assert "No saved history" in first.log
+    assert "3 timed out" in first.summary
+
+    github.repos[0].runs.clear()  # GitHub has deleted them, so only the cache knows of them.
+    github.reindex()
+    second = runner.run({})
+    assert second.failed_step is None, second.log
+    assert "No saved history" not in second.log
+    assert "3 timed out" in second.summary
+    assert len(runner.cache) == 2
+    saved = b"".join(file.read_bytes() for entry in runner.cache.values() for file in entry.iterdir())
+    assert TOKEN.encode() not in saved
+
+
+def test_it_leaves_half_of_the_quota_and_says_so_without_failing(tmp_path):
+    github = SimulatedGitHub([history()], Clock(), quota=4)
+    with serving(github) as url:
+        job = Runner(tmp_path, url).run({"max-timeout-rate": "2%"})
+    assert job.failed_step is None, job.log
+    assert github.charged == 2
+    assert "2 of GitHub's 4 requests" in job.log
+    assert "::warning title=cihist::Too little is known" in job.log
+    assert job.summary
+
+
+def test_a_failed_sync_fails_the_job_and_keeps_what_it_fetched(runner):
+    job = runner.run({"repo": f"{REPO}, acme/missing"})
+    assert (job.failed_step, len(runner.cache)) == ("Sync", 1)
+    assert "acme/missing" in job.log
+
+
+def test_lists_may_have_a_name_on_each_line_and_names_are_no_commands(runner):
+    job = runner.run({"repo": f"{REPO}\nacme/other\n", "fail-on": "hang\ntight_limit\n"})
+    assert job.failed_step == "Check the thresholds", job.log
+    assert "6 timed out" in job.summary
+    assert "forged" in job.log
+    assert "##[" not in job.log
+    assert all("title=cihist" in line for line in job.log.splitlines() if line.lstrip().startswith("::"))
+
+
+def test_an_input_is_never_run(runner, tmp_path):
+    typed = '"; touch ran; $(touch ran) "'
+    job = runner.run({"since": typed})
+    assert job.failed_step == "Write the job summary"
+    assert typed in job.log
+    assert not (tmp_path / "ran").exists()
+    assert not any("${{" in step.get("run", "") for step in ACTION["runs"]["steps"])
+
+
+def test_the_manual_names_every_input():
+    assert [name for name in ACTION["inputs"] if f"`{name}`" not in MANUAL] == []
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="It needs actionlint.")
+def test_actionlint_accepts_the_workflow_and_the_steps(tmp_path):
+    """actionlint reads the steps of workflows only, so those of the action are put in one."""
+    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
+    job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}
+    folder = tmp_path / ".github" / "workflows"
+    folder.mkdir(parents=True)
+    (tmp_path / ".git").mkdir()
+    shutil.copy(ROOT / "action.yml", tmp_path)
+    (folder / "manual.yml").write_text(WORKFLOW)
+    (folder / "local.yml").write_text(WORKFLOW.replace(ACTION_STEP["uses"], "./"))
+    (folder / "steps.yml").write_text(yaml.dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"job": job}}))
+    linted = subprocess.run(["actionlint"], cwd=tmp_path, capture_output=True, text=True)
+    assert (linted.returncode, linted.stdout) == (0, ""), linted.stderr
