@@ -6,6 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ci_history.errors import UsageError
+from ci_history.links import shortened
+from ci_history.queries.sql_hints import hint
+from ci_history.queries.views import view_columns
 from ci_history.store.connection import error_code
 
 _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
@@ -38,8 +41,14 @@ def run_query(db: sqlite3.Connection, query: str) -> Iterator[QueryResult]:
             raise KeyboardInterrupt from None
         if code in _FAULTS_OF_THE_FILE:
             raise
-        denied = code in (sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY)
-        raise UsageError(f"{'cihist sql only reads' if denied else problem}: '{query[:200]}'") from None
+        raise UsageError(_refusal(db, query, problem)) from None
+
+
+def _refusal(db: sqlite3.Connection, query: str, problem: sqlite3.Error) -> str:
+    if advice := hint(str(problem), query, view_columns(db)):
+        return f"{problem}. {advice}"
+    denied = error_code(problem) in (sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY)
+    return f"{'cihist sql only reads' if denied else problem}: '{shortened(query, 200)}'"
 
 
 def _reads_only(action: int, name: str | None, *_: object) -> int:

@@ -1,12 +1,12 @@
-"""Writes the result of a user's query."""
+"""Writes the result of a user's query, and the views that it can read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TextIO
 
 from ci_history.errors import UsageError
 from ci_history.render import data
-from ci_history.render.blocks import Table
+from ci_history.render.blocks import Line, Outline, Table
 from ci_history.render.formats import RowsFormat
 from ci_history.render.markdown import write_markdown
 from ci_history.render.terminal import write_terminal
@@ -24,8 +24,21 @@ def write_rows(columns: list[str], rows: Iterable[Sequence[object]], output_form
         raise UsageError(f"over {MOST_TABLE_ROWS:,} rows is too many for a table; add a LIMIT, or --format csv")
     numeric = [column for column in range(len(columns)) if all(_is_numeric(row[column]) for row in held)]
     cells = [["" if value is None else str(data.plain(value)) for value in row] for row in held]
+    return write_outline([[Table(columns, cells, numeric)]], output_format, out)
+
+
+def write_views(views: Mapping[str, list[str]], output_format: RowsFormat, out: TextIO) -> None:
+    if output_format in (RowsFormat.CSV, RowsFormat.JSON):
+        rows = [(view, column) for view, columns in views.items() for column in columns]
+        return write_rows(["view", "column"], rows, output_format, out)
+    outline: Outline = [[Line(view, "heading"), Line(", ".join(columns), indent=2)] for view, columns in views.items()]
+    outline.append([Line("Give a query on these, or - to read one from standard input.", "quiet")])
+    return write_outline(outline, output_format, out)
+
+
+def write_outline(outline: Outline, output_format: RowsFormat, out: TextIO) -> None:
     write = write_markdown if output_format is RowsFormat.MARKDOWN else write_terminal
-    return write([[Table(columns, cells, numeric)]], out)
+    write(outline, out)
 
 
 def _is_numeric(value: object) -> bool:

@@ -7,11 +7,11 @@ from rich.console import Console
 from rich.text import Text
 
 from ci_history.render.blocks import Card, Line, Outline, Source, Table
+from ci_history.render.tables import draw_table
 from ci_history.render.text import visible, visible_lines
+from ci_history.render.wrapping import wrap
 
 _STYLES = {"plain": "", "headline": "bold", "heading": "bold", "notice": "yellow", "quiet": "dim"}
-_GAP = "  "
-_NARROWEST_COLUMN = 14
 _WIDEST_PROSE = 110
 
 
@@ -22,7 +22,7 @@ def write_terminal(outline: Outline, out: TextIO) -> None:
         lines = [Text()] if number else []
         for block in section:
             if isinstance(block, Table):
-                lines += _table(block, console)
+                lines += draw_table(block, console)
             elif isinstance(block, Card):
                 lines += _card(block, console)
             else:
@@ -67,38 +67,4 @@ def _source(source: Source, margin: str) -> list[Text]:
 
 def _wrapped(text: str, style: str, margin: str, console: Console) -> list[Text]:
     width = max(20, min(console.width, _WIDEST_PROSE) - len(margin))
-    return [Text(margin + line.plain.rstrip(), style) for line in Text(visible(text)).wrap(console, width)]
-
-
-def _table(table: Table, console: Console) -> list[Text]:
-    """Figures are never cut or folded: the widest column of words gives way."""
-    rows = [[visible(cell) for cell in row] for row in (table.columns, *table.rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    excess = sum(widths) + len(_GAP) * (len(widths) - 1) - console.width
-    words = [number for number in range(len(widths)) if number not in table.numeric]
-    if excess > 0 and words:
-        widest = max(words, key=widths.__getitem__)
-        if widths[widest] - excess >= _NARROWEST_COLUMN:
-            widths[widest] -= excess
-
-    def padded(text: str, column: int) -> str:
-        padding = " " * (widths[column] - cell_len(text))
-        return padding + text if column in table.numeric else text + padding
-
-    lines = []
-    for row in rows:
-        cells = [_folded(cell, width, console) for cell, width in zip(row, widths, strict=True)]
-        if len(cells[0]) > 1:  # A long label reads better whole, above its figures.
-            lines += [Text(line) for line in _folded(row[0], console.width, console)]
-            cells[0] = [""]
-        for depth in range(max(map(len, cells))):
-            parts = (padded(cell[depth] if depth < len(cell) else "", column) for column, cell in enumerate(cells))
-            lines.append(Text(_GAP.join(parts).rstrip(), "bold" if row is rows[0] else ""))
-    return lines
-
-
-def _folded(cell: str, width: int, console: Console) -> list[str]:
-    if cell_len(cell) <= width:
-        return [cell]
-    first, *rest = (line.plain.rstrip() for line in Text(cell).wrap(console, width - 1))
-    return [first, *(f" {line}" for line in rest)]
+    return [Text(margin + line, style) for line in wrap(visible(text), width)]
