@@ -45,7 +45,7 @@ def run_sync(settings: Settings, request: SyncRequest, limits: Limits, clock: Cl
     for problem in outcome.problems:
         feedback.complain(problem)
     if outcome.pause:
-        feedback.remark(f"Unfinished: {outcome.pause}. The next sync goes on from here.")
+        feedback.remark(f"Not finished: {outcome.pause}. The next sync goes on from here.")
     return outcome
 
 

@@ -1,7 +1,7 @@
 """A sync as cron runs it, or as a service that stays up."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from ci_history.app.feedback import SILENT, Feedback, storage_problem
@@ -16,13 +16,25 @@ from ci_history.store.lock import Busy
 from ci_history.words import count
 
 
-def sync_once(settings: Settings, options: SyncOptions, clock: Clock, feedback: Feedback = SILENT) -> Exit:
+AfterRound = Callable[[], None]
+
+
+def sync_once(
+    settings: Settings,
+    options: SyncOptions,
+    clock: Clock,
+    feedback: Feedback = SILENT,
+    after_round: AfterRound | None = None,
+) -> Exit:
     _refuse_nothing_to_sync(settings, options)
-    return _round(settings, options, clock, feedback).exit_code
+    outcome = _round(settings, options, clock, feedback)
+    if after_round and not _attempt(after_round, feedback):
+        return Exit.ERROR
+    return outcome.exit_code
 
 
 def sync_every(
-    settings: Settings, options: SyncOptions, interval_seconds: int, clock: Clock, feedback: Feedback = SILENT
+    settings: Settings, options: SyncOptions, interval_seconds: int, clock: Clock, feedback: Feedback = SILENT, after_round: AfterRound | None = None
 ) -> Exit:
     """A mistake in the set-up ends it at once. After the first round, only a KeyboardInterrupt does."""
     _refuse_nothing_to_sync(settings, options)
@@ -31,20 +43,30 @@ def sync_every(
         if _round(settings, options, clock, feedback).token_refused:
             return Exit.ERROR
         while True:
+            if after_round:
+                _attempt(after_round, feedback)
             clock.sleep(max(0, began + interval_seconds - clock.monotonic()))
             began = clock.monotonic()
-            try:
-                _round(settings, options, clock, feedback)
-            except CihistError as problem:
-                feedback.complain(str(problem))
-            except (sqlite3.Error, OSError) as problem:
-                feedback.complain(storage_problem(problem))
+            _attempt(lambda: _round(settings, options, clock, feedback), feedback)
+
+
+def _attempt(work: Callable[[], object], feedback: Feedback) -> bool:
+    """Turns a failure into a complaint. Returns whether the work was done."""
+    try:
+        work()
+    except CihistError as problem:
+        feedback.complain(str(problem))
+        return False
+    except (sqlite3.Error, OSError) as problem:
+        feedback.complain(storage_problem(problem))
+        return False
+    return True
 
 
 def _refuse_nothing_to_sync(settings: Settings, options: SyncOptions) -> None:
     if not options.repos and not options.owners and not settings.path.exists():
         raise UsageError(
-            f"nothing is followed in {settings.path} yet; name something with --repo OWNER/NAME or --org NAME"
+            f"there is nothing to sync in {settings.path} yet. Add --repo OWNER/NAME or --org NAME"
         )
 
 
@@ -54,13 +76,18 @@ def _round(settings: Settings, options: SyncOptions, clock: Clock, feedback: Fee
     try:
         outcome = run_sync(settings, request, limits, clock, feedback)
     except Busy as busy:
-        feedback.remark(f"Nothing done: {busy}.")
+        feedback.remark(f"Skipped this sync: {busy}.")
         return Outcome(unfinished=True)
     if outcome.exit_code == Exit.DONE and outcome.repositories:
         synced = count(outcome.repositories, "repository", "repositories")
         feedback.remark(f"Synced {synced} with {count(outcome.requests, 'request')}.")
     elif outcome.exit_code == Exit.DONE:
-        feedback.complain("no repository is followed; name one with --repo OWNER/NAME.")
+        feedback.complain("no repository is followed, so there is nothing to sync. Add --repo OWNER/NAME.")
+    elif outcome.exit_code == Exit.UNFINISHED and not outcome.pause and not outcome.problems:
+        feedback.remark(
+            "Not finished: GitHub has not given everything yet. The next sync asks again,"
+            f" and `cihist status{settings.flags}` shows what is missing."
+        )
     return outcome
 
 

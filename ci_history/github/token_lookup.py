@@ -22,7 +22,7 @@ def find_credentials(server: Server, time: ServerTime, token_file: str | None = 
         try:
             from ci_history.github.app_auth import AppAuth
         except ImportError:
-            raise CihistError("a GitHub App needs cihist's 'app' extra: pip install '.[app]'") from None
+            raise CihistError("a GitHub App needs cihist's 'app' extra: install cihist[app]") from None
         return AppAuth(app_id, _secret_file("CIHIST_APP_KEY_FILE"), server, time)
     variables = _VARIABLES if server.is_cloud else _ENTERPRISE_VARIABLES + _VARIABLES
     for name in variables:

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 from ci_history.render.text import visible
+from ci_history.render.workflow_log import without_commands
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_json(document: object, out: TextIO) -> None:
     """ASCII only, so that no name can act on a terminal."""
-    json.dump(document, out, indent=2)
+    out.write(without_commands(json.dumps(document, indent=2)))
     out.write("\n")
 
 
@@ -24,7 +25,7 @@ def write_json_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], ou
     out.write("[")
     for number, row in enumerate(rows):
         out.write(",\n  " if number else "\n  ")
-        out.write(json.dumps(dict(zip(keys, map(plain, row), strict=True))))
+        out.write(without_commands(json.dumps(dict(zip(keys, map(plain, row), strict=True)))))
     out.write("\n]\n")
 
 
