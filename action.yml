@@ -110,7 +110,8 @@ runs:
         thresholds=()
         [ -z "$MAX_TIMEOUT_RATE" ] || thresholds+=(--max-timeout-rate="$MAX_TIMEOUT_RATE")
         [ -z "$MAX_CONCURRENCY_RATE" ] || thresholds+=(--max-concurrency-rate="$MAX_CONCURRENCY_RATE")
-        [ -z "$FAIL_ON" ] || thresholds+=(--fail-on="${FAIL_ON//$'\n'/,}")
+        read -ra kinds <<<"${FAIL_ON//[$'\n',]/ }"
+        [ "${#kinds[@]}" = 0 ] || thresholds+=("${kinds[@]/#/--fail-on=}")
         [ "${#thresholds[@]}" -gt 0 ] || exit 0
         code=0
         cihist check --since="$SINCE" "${thresholds[@]}" || code=$?

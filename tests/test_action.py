@@ -13,7 +13,7 @@ from ci_history.clock import Clock
 from ci_history.demo.github import SimulatedGitHub
 from ci_history.demo.model import Repository
 from ci_history.times import DAY, HOUR
-from tests.builders import greens, run, timed_out
+from tests.builders import passed, run, timed_out
 from tests.runner import ACTION, ROOT, Runner, serving
 from tests.site import REPO, TOKEN
 
@@ -29,7 +29,8 @@ def history(name=REPO):
     """Three of 15 attempts time out."""
     now = int(time.time())
     hung = [run(timed_out(now - DAY - n * HOUR, name=LOUD), workflow=LOUD) for n in range(3)]
-    return Repository(name, [*hung, *greens(12, now - 3 * DAY, HOUR, workflow=LOUD)])
+    green = [run(passed(now - 3 * DAY + n * HOUR, name=LOUD), workflow=LOUD) for n in range(12)]
+    return Repository(name, hung + green)
 
 
 @pytest.fixture

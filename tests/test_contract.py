@@ -19,7 +19,7 @@ FLAGS = {
     "limits": "--repo --since --until --workflow --branch --event --format --db --api-url",
     "check": f"{FILTERS} --max-timeout-rate --max-concurrency-rate --fail-on --max-age",
     "sync": "--repo --org --since --depth --max-requests --reserve --wait --every --verbose --db --api-url"
-    " --token-file --no-graphql",
+    " --token-file --no-graphql -R --metrics --config",
     "explain": "--no-graphql --repo --format --verbose --db --api-url",
     "fix": f"{FILTERS} --kind --write --output",
     "status": "--db",

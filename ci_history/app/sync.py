@@ -3,9 +3,11 @@
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 from ci_history.app.feedback import SILENT, Feedback, storage_problem
 from ci_history.app.fetching import Outcome, SyncRequest, run_sync
+from ci_history.app.here import repo_here
 from ci_history.app.settings import Settings
 from ci_history.app.sync_options import SyncOptions
 from ci_history.clock import Clock
@@ -26,7 +28,7 @@ def sync_once(
     feedback: Feedback = SILENT,
     after_round: AfterRound | None = None,
 ) -> Exit:
-    _refuse_nothing_to_sync(settings, options)
+    options = _with_something_to_sync(settings, options)
     outcome = _round(settings, options, clock, feedback)
     if after_round and not _attempt(after_round, feedback):
         return Exit.ERROR
@@ -37,7 +39,7 @@ def sync_every(
     settings: Settings, options: SyncOptions, interval_seconds: int, clock: Clock, feedback: Feedback = SILENT, after_round: AfterRound | None = None
 ) -> Exit:
     """A mistake in the set-up ends it at once. After the first round, only a KeyboardInterrupt does."""
-    _refuse_nothing_to_sync(settings, options)
+    options = _with_something_to_sync(settings, options)
     with _readable_by_others(settings):
         began = clock.monotonic()
         if _round(settings, options, clock, feedback).token_refused:
@@ -63,11 +65,13 @@ def _attempt(work: Callable[[], object], feedback: Feedback) -> bool:
     return True
 
 
-def _refuse_nothing_to_sync(settings: Settings, options: SyncOptions) -> None:
-    if not options.repos and not options.owners and not settings.path.exists():
-        raise UsageError(
-            f"there is nothing to sync in {settings.path} yet. Add --repo OWNER/NAME or --org NAME"
-        )
+def _with_something_to_sync(settings: Settings, options: SyncOptions) -> SyncOptions:
+    """The very first sync takes the repository here, if none is named."""
+    if options.repos or options.owners or settings.path.exists():
+        return options
+    if name := repo_here(settings):
+        return replace(options, repos=(name,))
+    raise UsageError(f"there is nothing to sync in {settings.path} yet. Add --repo OWNER/NAME or --org NAME")
 
 
 def _round(settings: Settings, options: SyncOptions, clock: Clock, feedback: Feedback) -> Outcome:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from ci_history.app.feedback import Feedback, Say, say_nothing
 from ci_history.render.text import visible
+from ci_history.render.workflow_log import in_workflow
 
 
 def complain(message: str) -> None:
@@ -13,8 +14,8 @@ def complain(message: str) -> None:
 
 
 def tell_a_terminal(message: str) -> None:
-    """Routine news is kept from cron, which mails whatever is printed."""
-    if sys.stderr.isatty():
+    """Routine news is kept from cron, which mails whatever is printed. A workflow's log does get it."""
+    if sys.stderr.isatty() or in_workflow():
         print(visible(message), file=sys.stderr)
 
 

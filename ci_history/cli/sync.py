@@ -18,32 +18,43 @@ from ci_history.errors import Exit, UsageError
 def sync(
     repo: Annotated[
         list[str] | None,
-        Option(metavar="OWNER/NAME", help="A repository to fetch and follow. Repeat for more."),
+        options.repo_option("A repository to fetch and follow, its URL, or . for this clone's. Repeat for more."),
     ] = None,
     org: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="An organisation or user: all its repositories, new ones too."),
+        Option(metavar="NAME", help="Follow every repository of this organisation or user, new ones too."),
     ] = None,
     since: Annotated[
-        str | None, Option(metavar="TIME", help="How far back to go. By default, 90d for what is named.")
+        str | None, Option(metavar="TIME", help="How far back to fetch: 30d, or a date. A new repository gets 90d.")
     ] = None,
-    depth: Annotated[Depth, Option(case_sensitive=False, help="How much evidence to fetch.")] = Depth.JOBS,
-    max_requests: Annotated[str | None, Option(metavar="N", help="Stop after this many charged requests.")] = None,
+    depth: Annotated[
+        Depth,
+        Option(
+            case_sensitive=False,
+            help="How much to fetch: the list of runs, why they stopped, their jobs too, or all annotations too.",
+        ),
+    ] = Depth.JOBS,
+    max_requests: Annotated[
+        str | None, Option(metavar="N", help="Stop after this many requests. The next sync goes on from there.")
+    ] = None,
     reserve: Annotated[
-        str,
-        Option(metavar="PERCENT", help="The share of the hourly quota to leave to the token's other users."),
+        str, Option(metavar="PERCENT", help="Stop when only this much of the token's hourly quota is left.")
     ] = "10%",
-    wait: Annotated[bool, Option("--wait", help="When the quota is spent, sleep until it resets.")] = False,
-    every: Annotated[str | None, Option(metavar="LENGTH", help="Stay running, and sync this often: 15m.")] = None,
+    wait: Annotated[bool, Option("--wait", help="When the quota runs out, wait for more and go on.")] = False,
+    every: Annotated[str | None, Option(metavar="LENGTH", help="Keep running, and sync this often: 15m.")] = None,
+    metrics: Annotated[
+        str | None, Option(metavar="FILE", help="After each sync, save the last 30 days here for Prometheus.")
+    ] = None,
+    config: options.Config = None,
     token_file: Annotated[
-        str | None, Option(metavar="FILE", help="A file that holds the token. It wins over the environment.")
+        str | None, Option(metavar="FILE", help="Read the token from this file, not from the environment.")
     ] = None,
     no_graphql: options.NoGraphQL = False,
     verbose: options.Verbose = False,
     db: options.Db = None,
     api_url: options.ApiUrl = None,
 ) -> int:
-    """Fetch runs, jobs and annotations. With nothing named: all that is followed."""
+    """Fetch new runs from GitHub. With no --repo or --org, sync all that you synced before."""
     from ci_history.app.sync import sync_every, sync_once
 
     settings = replace(options.parse_settings(db, api_url, no_graphql=no_graphql), token_file=token_file)
@@ -60,13 +71,18 @@ def sync(
     if asked.since and not asked.since.is_age and asked.since.seconds > clock.now():
         raise UsageError(f"--since '{since}' is in the future")
     if asked.reserve == 1:
-        raise UsageError(f"--reserve '{reserve}' would leave nothing to sync with")
+        raise UsageError(f"--reserve '{reserve}' keeps the whole quota back, so nothing could be fetched. Try 50%")
+    after_round = None
+    if metrics is not None:
+        from ci_history.cli.metrics import MetricsFile
+
+        after_round = MetricsFile(metrics, config, settings, clock).refresh
     with showing_log(verbose):
         if every is None:
-            return sync_once(settings, asked, clock, STDERR)
+            return sync_once(settings, asked, clock, STDERR, after_round)
         interval_seconds = parse_duration("--every", every)
         with _until_stopped():
-            return sync_every(settings, asked, interval_seconds, clock, STDERR)
+            return sync_every(settings, asked, interval_seconds, clock, STDERR, after_round)
     return Exit.DONE
 
 

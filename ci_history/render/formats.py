@@ -9,6 +9,8 @@ class ReportFormat(StrEnum):
     CSV = "csv"
     MARKDOWN = "markdown"
     HTML = "html"
+    SLACK = "slack"
+    PROMETHEUS = "prometheus"
 
     @property
     def charts_days(self) -> bool:

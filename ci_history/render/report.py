@@ -1,9 +1,9 @@
-"""Writes a report in the format that was asked for. Jinja and Rich are loaded only for their own formats."""
+"""Writes a report in the format that was asked for. A library is loaded only for its own format."""
 
 from typing import TextIO
 
 from ci_history.app.report import Report
-from ci_history.render import data, report_data, report_outline
+from ci_history.render import data, report_data, report_outline, slack
 from ci_history.render.formats import ReportFormat
 from ci_history.render.markdown import write_markdown
 
@@ -21,6 +21,12 @@ def write_report(report: Report, output_format: ReportFormat, out: TextIO, *, sh
             from ci_history.render.html import write_html
 
             write_html(report, out)
+        case ReportFormat.SLACK:
+            data.write_json(slack.message(report), out)
+        case ReportFormat.PROMETHEUS:
+            from ci_history.render.prometheus import write_prometheus
+
+            write_prometheus(report, out)
         case ReportFormat.TABLE:
             from ci_history.render.terminal import write_terminal
 
