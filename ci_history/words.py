@@ -21,6 +21,13 @@ def percent(share: float | None) -> str:
     return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
 
 
+def dollars(usd: float) -> str:
+    """An estimate has no use for cents once it reaches $100."""
+    if 0 < usd < 0.005:
+        return "$0.01"
+    return f"${usd:,.2f}" if usd < 100 else f"${usd:,.0f}"
+
+
 def duration(seconds: float) -> str:
     """Keeps to minutes up to a day, as timeout-minutes does."""
     if seconds < 2 * MINUTE and seconds != MINUTE:

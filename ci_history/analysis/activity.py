@@ -16,20 +16,26 @@ DORMANT_SECONDS = 14 * DAY
 @dataclass(frozen=True)
 class Activity:
     last_seen_at: int
-    clean_runs_to_go: int
-    dormant: bool
+    clean_runs: int  # These could have shown the problem since it was last seen, and did not.
+    clean_runs_needed: int
+    dormant: bool = False  # Nothing that could have shown it has run for a long while.
+    is_settled: bool = False  # Something else shows that it is over, such as a higher limit.
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.is_settled or self.clean_runs >= self.clean_runs_needed
 
     @property
     def active(self) -> bool:
-        return self.clean_runs_to_go > 0 and not self.dormant
+        return not self.is_fixed and not self.dormant
 
     def doubt(self, attempts: Iterable[Attempt]) -> str | None:
         """Gives a reason for doubt if later green attempts, whose jobs are not fetched, could show it mended."""
         unseen = sum(
             attempt.is_green_with_unfetched_jobs and attempt.started_at > self.last_seen_at for attempt in attempts
         )
-        if unseen and self.clean_runs_to_go > 0 and (self.dormant or unseen >= self.clean_runs_to_go):
-            return f"the jobs of {count(unseen, 'green run')} since then, which may show it mended, are not fetched"
+        if unseen and not self.is_fixed and (self.dormant or self.clean_runs + unseen >= self.clean_runs_needed):
+            return f"It may be fixed, but the jobs of {count(unseen, 'passing run')} since then are not fetched."
         return None
 
 
@@ -39,18 +45,16 @@ def activity(sightings: Collection[int], clean: Collection[int], now: int) -> Ac
     clean_since = sum(time > last_seen_at for time in clean)
     needed = _needed(len(sightings), len(clean) - clean_since)
     last_chance_at = max(last_seen_at, max(clean, default=0))
-    return Activity(last_seen_at, needed - clean_since, now - last_chance_at > DORMANT_SECONDS)
+    return Activity(last_seen_at, clean_since, needed, now - last_chance_at > DORMANT_SECONDS)
 
 
 def deciding_clean_runs(sightings: Collection[int], clean_newest_first: Iterable[int]) -> list[int]:
-    """Takes only as many clean runs as can change whether it is active, since they may be costly to find."""
+    """Takes only as many clean runs as can change its activity, since they may be costly to find."""
     last_seen_at, clean, clean_since = max(sightings), [], 0
     for time in clean_newest_first:
         clean.append(time)
         clean_since += time > last_seen_at
-        # Earlier clean runs only raise the number needed, so once it is out of reach it stays so.
-        needed = _needed(len(sightings), len(clean) - clean_since)
-        if clean_since >= MOST_CLEAN_RUNS or (time <= last_seen_at and needed > clean_since):
+        if _needed(len(sightings), len(clean) - clean_since) == MOST_CLEAN_RUNS:
             break
     return clean
 

@@ -1,6 +1,6 @@
 """Applies every rule to every repository of a report, and ranks what they find."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +12,7 @@ from ci_history.analysis.registry import RULES
 from ci_history.analysis.replacements import Replacement, classify
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.time_limits import TimeLimit
+from ci_history.queries.attempts import Attempt
 from ci_history.queries.pools import names_pool
 
 
@@ -27,8 +28,15 @@ class Advice:
     unjudged: list[Unjudged]
     muted: int
     time_limits: list[TimeLimit]  # Those with the most timeouts come first.
-    replacements: Counter[Replacement]
+    replaced: dict[tuple[str, Replacement], list[Attempt]]  # The key starts with the repository.
     quietly_unjudged: list[Unjudged]
+
+    @property
+    def replacements(self) -> Counter[Replacement]:
+        counts: Counter[Replacement] = Counter()
+        for (_, kind), attempts in self.replaced.items():
+            counts[kind] += len(attempts)
+        return counts
 
 
 def advise(repositories: Iterable[RuleInput], mutes: Sequence[Mute] = ()) -> Advice:
@@ -36,12 +44,14 @@ def advise(repositories: Iterable[RuleInput], mutes: Sequence[Mute] = ()) -> Adv
     unjudged: list[Unjudged] = []
     quietly_unjudged: list[Unjudged] = []
     time_limits: list[TimeLimit] = []
-    replacements: Counter[Replacement] = Counter()
+    replaced = defaultdict(list)
     muted = 0
     for inputs in repositories:
         history = inputs.history
         time_limits += inputs.time_limits
-        replacements.update(classify(history, attempt) for attempt in history.attempts if attempt.was_replaced)
+        for attempt in history.attempts:
+            if attempt.was_replaced:
+                replaced[history.repo.name, classify(history, attempt)].append(attempt)
         for kind, rule in RULES.items():
             for result in rule.find(inputs):
                 is_muted = _is_muted(history, kind, result.subjects, mutes)
@@ -55,7 +65,7 @@ def advise(repositories: Iterable[RuleInput], mutes: Sequence[Mute] = ()) -> Adv
                 else:
                     findings.append(_fitted(history, placed(inputs, result), mutes))
     time_limits.sort(key=lambda limit: -len(limit.timeouts))
-    return Advice(sorted(findings, key=_rank), unjudged, muted, time_limits, replacements, quietly_unjudged)
+    return Advice(sorted(findings, key=_rank), unjudged, muted, time_limits, dict(replaced), quietly_unjudged)
 
 
 def _fitted(history: History, finding: Finding, mutes: Sequence[Mute]) -> Finding:

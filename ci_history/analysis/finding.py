@@ -1,19 +1,18 @@
 """What a rule gives back."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
+from ci_history.analysis.activity import Activity
 from ci_history.analysis.kinds import Kind
+from ci_history.analysis.prices import Cost
+from ci_history.queries.attempts import Attempt
 
-LOCK_CAVEAT = (
-    "If these runs deploy, publish or share state, the group is a lock, which the API cannot tell: keep it, and"
-    " use queue: max without cancel-in-progress (not on Enterprise Server)."
-)
-_KEEP_THE_LOCK = (
-    "This workflow deploys or publishes, so its group is a lock: keep it. To give every run its turn, use queue: max"
-    " without cancel-in-progress (not on Enterprise Server)."
-)
+_USE_A_QUEUE = "To give every run its turn, replace cancel-in-progress with queue: max (not on Enterprise Server)."
+LOCK_CAVEAT = f"Does this workflow deploy, publish or share state? Then keep the group: it is a lock. {_USE_A_QUEUE}"
+_KEEP_THE_LOCK = f"This workflow deploys or publishes, so its group is a lock: keep it. {_USE_A_QUEUE}"
 _IS_CALLABLE = (
     "Other workflows can call this file, and a group in it can deadlock them."
     " Set the group in a workflow that calls it."
@@ -36,6 +35,7 @@ class FindingKey:
 @dataclass(frozen=True)
 class Wording:
     title: str
+    title_once_fixed: str
     figures: str
     fix: str
     yaml: str | None = None
@@ -63,20 +63,43 @@ class Facts(Protocol):
 
 
 @dataclass(frozen=True)
+class Waste:
+    """The work that a finding threw away."""
+
+    job_ids: Sequence[int] = ()
+    replaced: Sequence[Attempt] = ()  # Only the jobs that concurrency cancelled in these count.
+    outdated_at: Mapping[Attempt, int] = field(default_factory=dict)  # Only the time after that moment counts.
+
+
+@dataclass(frozen=True)
 class Finding:
     key: FindingKey
     workflow: str | None
     facts: Facts
     url: str
     sightings: int
-    last_seen_at: int
-    active: bool
+    activity: Activity
+    waste: Waste = field(default_factory=Waste)
+    cost: Cost | None = None  # A report puts the price of the waste here.
     stands_in_for: tuple[Kind, ...] = ()  # A check for one of these kinds alarms on this finding too.
     workflows: tuple[str, ...] = ()  # This is set where one finding can span several.
     has_file: bool = True
     place: Place | None = None
     deploys: bool | None = None  # None means that the files are not fetched, or cannot tell.
     is_callable: bool = False
+
+    @property
+    def active(self) -> bool:
+        return self.activity.active
+
+    @property
+    def is_fixed(self) -> bool:
+        """One that merely stopped running, or was renamed, is neither active nor fixed."""
+        return self.activity.is_fixed
+
+    @property
+    def last_seen_at(self) -> int:
+        return self.activity.last_seen_at
 
     @property
     def subjects(self) -> tuple[str, ...]:

@@ -15,6 +15,9 @@ class Replacement(StrEnum):
     UNCLEAR = "unclear"
 
 
+LOST_RESULTS = (Replacement.DEFAULT_BRANCH, Replacement.SAME_COMMIT, Replacement.OTHER_RUN)
+
+
 def classify(history: History, victim: Attempt) -> Replacement:
     successor = history.successor(victim)
     if successor and successor.workflow_id == victim.workflow_id and successor.head_sha == victim.head_sha:

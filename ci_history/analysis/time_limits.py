@@ -119,7 +119,7 @@ class TimeLimit:
             return activity(timeout_times, [], now)
         state = activity(timeout_times, [green.ended_at for green in self.greens], now)
         has_ended = self.was_raised or not self.is_latest or self.has_room_in_file
-        return replace(state, clean_runs_to_go=0) if has_ended else state
+        return replace(state, is_settled=True) if has_ended else state
 
     @property
     def diagnosis(self) -> Diagnosis:

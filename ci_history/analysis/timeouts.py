@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from ci_history.analysis.finding import Facts, Finding, FindingKey, Unjudged
+from ci_history.analysis.finding import Facts, Finding, FindingKey, Unjudged, Waste
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.sizing import ENOUGH_GREEN_RUNS
@@ -26,10 +26,11 @@ def find_diagnosed(
         unfetched = any(attempt.is_green_with_unfetched_jobs for attempt in attempts)
         doubt = state.doubt(attempts)
         if has_too_few_greens:
-            known = f"{count(len(limit.greens), 'green run')} {'fetched' if unfetched else 'to compare with'}"
-            doubt = f"it has {known}, and telling a hang from a tight limit takes {ENOUGH_GREEN_RUNS}"
+            known = f"{len(limit.greens) or 'none'}{' fetched so far' if unfetched else ''}"
+            verb = "is" if len(limit.greens) == 1 else "are"
+            doubt = f"Hung or just slow? That takes {ENOUGH_GREEN_RUNS} passing runs, and there {verb} {known}."
         if doubt:
-            reason = f"{limit.workflow} / {limit.job} timed out {count(len(limit.timeouts), 'time')}; {doubt}."
+            reason = f"{limit.workflow} / {limit.job} timed out {count(len(limit.timeouts), 'time')}. {doubt}"
             yield Unjudged((Kind.HANG, Kind.TIGHT_LIMIT), limit.repo, limit.workflow, reason, awaits_sync=unfetched)
             continue
         yield Finding(
@@ -38,8 +39,8 @@ def find_diagnosed(
             facts=facts_of(limit),
             url=limit.url,
             sightings=len(limit.timeouts),
-            last_seen_at=state.last_seen_at,
-            active=limit.active,
+            activity=state,
+            waste=Waste(job_ids=[timeout.job_id for timeout in limit.timeouts]),
         )
 
 

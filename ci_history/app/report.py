@@ -1,12 +1,17 @@
 """Builds a report, fetching first if it must."""
 
 import sqlite3
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from ci_history.analysis.advice import Advice, Mute, advise
+from ci_history.analysis.prices import Prices
+from ci_history.app.comparison import Comparison, compare
+from ci_history.app.costs import Costs, read_costs, with_costs
 from ci_history.app.feedback import SILENT, Feedback
+from ci_history.app.news import News, read_news
+from ci_history.app.ranking import RankedRepo, rank
 from ci_history.app.reading import current_time, snapshot
 from ci_history.app.rule_inputs import read_rule_inputs
 from ci_history.app.scope import Scope
@@ -38,6 +43,8 @@ class ReportRequest:
     mutes: tuple[Mute, ...] = ()
     with_days: bool = False  # A chart needs the figures of each day, whatever `by` is.
     sync_first: bool = False
+    with_news: bool = False  # Telling what is new or fixed makes a report up to four times as slow.
+    prices: Mapping[str, float] = field(default_factory=dict)  # These are USD a minute, by label.
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,17 @@ class Report:
     simulated: bool
     slips: list[Slip]
     unlisted_owners: tuple[str, ...]
+    costs: Costs
+    comparison: Comparison | None
+    ranking: list[RankedRepo]
+    news: News | None  # This is None unless the request asked for it.
+
+    @property
+    def is_all_fetched(self) -> bool:
+        """Whether every run of the period is listed, though its cause may not be read."""
+        totals = self.figures.totals
+        is_stale = any(coverage.is_stale(self.now) for coverage in totals.coverage)
+        return totals.is_listed and not is_stale and not self.unlisted_owners
 
     @property
     def repos(self) -> tuple[str, ...]:
@@ -110,6 +128,9 @@ def read_report(
     refuse_unknown_workflow(db, selection)
     figures = gather(db, selection, request.by, days=request.with_days)
     advice = advise(read_rule_inputs(db, selection, figures.totals.coverage if with_advice else []), request.mutes)
+    prices = Prices(request.prices)
+    advice = with_costs(db, advice, prices)
+    costs = read_costs(db, figures, advice, prices)
     return Report(
         figures=figures,
         advice=advice,
@@ -118,6 +139,10 @@ def read_report(
         simulated=servers.stored(db) == Server(SIMULATED_API_URL),
         slips=find_slips(db, selection, request.mutes),
         unlisted_owners=request.scope.unlisted_owners(db),
+        costs=costs,
+        comparison=compare(db, figures, now),
+        ranking=rank(figures, advice, costs),
+        news=read_news(db, figures, advice, request.mutes, now) if request.with_news else None,
     )
 
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from ci_history.queries.selection import Selection
 from ci_history.store import follows, repositories, windows
 from ci_history.store.repositories import Following, Repository
+from ci_history.times import DAY, HOUR
 
+STALE_SECONDS = DAY + HOUR  # The extra hour keeps a daily cron job from looking stale.
 _NO_ID = -1
 
 
@@ -55,6 +57,12 @@ class Coverage:
 
     def is_mostly_after_sync(self, span: Span) -> bool:
         return self.seconds_after_sync(span) > span.seconds / 2
+
+    def is_stale(self, now: int) -> bool:
+        if self.repo.synced_at is None or self.is_finished:
+            return False
+        is_old = min(now, self.period.until) - self.repo.synced_at > STALE_SECONDS
+        return is_old or self.is_mostly_after_sync(self.period)
 
 
 def coverage_of(db: sqlite3.Connection, selection: Selection) -> list[Coverage]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ci_history.queries import totals as counting
 from ci_history.queries.by import By
+from ci_history.queries.group_families import fold
 from ci_history.queries.groups import Group, break_down
 from ci_history.queries.selection import Selection
 from ci_history.queries.totals import Totals
@@ -14,6 +15,7 @@ from ci_history.queries.trend import Trend, trend_of
 @dataclass(frozen=True)
 class PeriodBefore:
     totals: Totals | None  # This is None unless the period is wholly fetched.
+    by_repo: dict[str, Totals]  # These may be partial, and have no jobs.
     awaits_sync: bool = False  # A sync that reaches back far enough would give the totals.
 
 
@@ -22,6 +24,7 @@ class Figures:
     selection: Selection
     runs: int
     totals: Totals
+    by_repo: dict[str, Totals]
     awaits_sync: bool  # A sync could still change the counts of attempts.
     before: PeriodBefore
     hidden_timeouts: int
@@ -29,36 +32,40 @@ class Figures:
     by: By | None
     groups: list[Group]
     days: list[Group]
+    folded_groups: list[Group]  # These are `groups`, with like concurrency groups added together.
 
 
 def gather(db: sqlite3.Connection, selection: Selection, by: By | None = None, *, days: bool = False) -> Figures:
-    totals = counting.count_attempts(db, selection)
-    counting.add_jobs(db, selection, totals)
+    by_repo = counting.count_by_repo(db, selection)
+    counting.add_jobs(db, selection, by_repo)
+    totals = counting.combined(by_repo.values())
     run_counts = counting.count_runs(db, selection)
     wanted = {key for key in (by, By.DAY if days else None) if key}
     breakdowns = {key: break_down(db, selection, key, totals.coverage) for key in wanted}
+    groups = breakdowns[by] if by else []
     return Figures(
         selection=selection,
         runs=run_counts.runs,
         totals=totals,
-        awaits_sync=counting.without_finished(db, selection, totals).awaits_sync,
+        by_repo=by_repo,
+        awaits_sync=counting.without_finished(by_repo).awaits_sync,
         before=period_before(db, selection),
         hidden_timeouts=run_counts.hidden_timeouts,
         trend=trend_of(db, selection, totals.coverage),
         by=by,
-        groups=breakdowns[by] if by else [],
+        groups=groups,
         days=breakdowns[By.DAY] if days else [],
+        folded_groups=fold(db, selection, groups) if by is By.GROUP else groups,
     )
 
 
 def period_before(db: sqlite3.Connection, selection: Selection) -> PeriodBefore:
-    earlier = selection.period_before()
-    totals = counting.count_attempts(db, earlier)
-    unfinished = counting.without_finished(db, earlier, totals)
+    by_repo = counting.count_by_repo(db, selection.period_before())
+    totals, unfinished = counting.combined(by_repo.values()), counting.without_finished(by_repo)
     # A finished repository's gaps never close, so they must not withhold the comparison of the others.
     deciding = unfinished if unfinished.coverage else totals
     if any(coverage.lost_before for coverage in deciding.coverage):
-        return PeriodBefore(None)
+        return PeriodBefore(None, by_repo)
     if deciding.awaits_sync or any(coverage.seconds_after_sync(coverage.period) for coverage in deciding.coverage):
-        return PeriodBefore(None, awaits_sync=bool(unfinished.coverage))
-    return PeriodBefore(totals)
+        return PeriodBefore(None, by_repo, awaits_sync=bool(unfinished.coverage))
+    return PeriodBefore(totals, by_repo)

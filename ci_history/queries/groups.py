@@ -2,9 +2,10 @@
 
 import sqlite3
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
+from ci_history.queries.billing import BILLED_MINUTES
 from ci_history.queries.by import By
 from ci_history.queries.coverage import Coverage, Span, deciding
 from ci_history.queries.selection import BRANCH_LABEL, RAN, Selection
@@ -38,6 +39,7 @@ class Group:
     counts_jobs: bool
     total: int = 0  # This counts jobs if `counts_jobs`, and attempts otherwise.
     causes: dict[Cause, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    members: int = 1  # This many concurrency groups are folded into it.
 
     def count(self, *causes: Cause) -> int:
         tallies = [self.causes[cause] for cause in causes if cause in self.causes]
@@ -60,24 +62,29 @@ def break_down(db: sqlite3.Connection, selection: Selection, by: By, coverages: 
         return groups[repo, workflow_id, key]
 
     def rows(view: str, condition: str) -> sqlite3.Cursor:
+        runner = "runner" if view == "job_outcomes" else "NULL"
         query = f"""
-            SELECT {repo_column}, {workflow_column}, {_KEYS[by]},
-                cause, count(*), total(basis = 'inferred'), total(run_seconds)
-            FROM {view} WHERE {selection.where} AND {condition} GROUP BY 1, 2, 3, 4
+            SELECT {repo_column}, {workflow_column}, {_KEYS[by]}, cause, CASE WHEN cause NOT NULL THEN {runner} END,
+                count(*), total(basis = 'inferred'), total(run_seconds), {BILLED_MINUTES}
+            FROM {view} WHERE {selection.where} AND {condition} GROUP BY 1, 2, 3, 4, 5
         """
         return db.execute(query, selection.params)
 
     counted_view = "job_outcomes" if by.counts_jobs else "attempt_outcomes"
-    for repo, workflow_id, key, cause, count, inferred, seconds in rows(counted_view, RAN):
+    for repo, workflow_id, key, cause, runner, count, inferred, seconds, billed in rows(counted_view, RAN):
         group = group_for(repo, workflow_id, key)
         group.total += count
-        if cause:
-            counted = Tally(jobs=count, seconds=int(seconds)) if by.counts_jobs else Tally(attempts=count)
-            group.causes[Cause(cause)] = replace(counted, inferred=int(inferred))
+        if not cause:
+            continue
+        tally = group.causes[Cause(cause)]
+        tally.inferred += int(inferred)
+        if by.counts_jobs:
+            tally.add_jobs(runner, count, int(seconds), billed)
+        else:
+            tally.attempts += count
     if not by.counts_jobs:
-        for repo, workflow_id, key, cause, count, _, seconds in rows("job_outcomes", "cause NOT NULL"):
-            tally = group_for(repo, workflow_id, key).causes[Cause(cause)]
-            tally.jobs, tally.seconds = count, int(seconds)
+        for repo, workflow_id, key, cause, runner, count, _, seconds, billed in rows("job_outcomes", "cause NOT NULL"):
+            group_for(repo, workflow_id, key).causes[Cause(cause)].add_jobs(runner, count, int(seconds), billed)
 
     if by in (By.DAY, By.WEEK):
         for day in _listed_days(selection, deciding(coverages), DAY if by is By.DAY else WEEK):
@@ -86,10 +93,10 @@ def break_down(db: sqlite3.Connection, selection: Selection, by: By, coverages: 
     for coverage in coverages:
         if by is By.REPO and coverage.listed:  # A quiet repository gets a row of zeros.
             group_for(coverage.repo.name, None, coverage.repo.name)
-    return sorted(groups.values(), key=_worst_first)
+    return sorted(groups.values(), key=worst_first)
 
 
-def _worst_first(group: Group) -> tuple[int, int, int, str, str]:
+def worst_first(group: Group) -> tuple[int, int, int, str, str]:
     return -group.count(*TIMEOUTS), -group.count(*Cause), -group.total, group.repo or "", group.key or ""
 
 

@@ -22,6 +22,7 @@ class RunnerFailure:
     cause: Cause
     job: str
     url: str
+    job_id: int
 
 
 def failures_by_runner(db: sqlite3.Connection, selection: Selection) -> dict[str, list[RunnerFailure]]:
@@ -35,7 +36,7 @@ def failures_by_runner(db: sqlite3.Connection, selection: Selection) -> dict[str
     failures = defaultdict(list)
     for runner, ended_at, run_id, attempt, workflow_id, cause, job, url, job_id in db.execute(query, selection.params):
         pool = pool_of(runner, run_id, attempt, job_id)
-        failures[pool].append(RunnerFailure(ended_at, run_id, attempt, workflow_id, Cause(cause), job, url))
+        failures[pool].append(RunnerFailure(ended_at, run_id, attempt, workflow_id, Cause(cause), job, url, job_id))
     return dict(failures)
 
 

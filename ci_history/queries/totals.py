@@ -1,10 +1,13 @@
 """Attempts, jobs and minutes by cause."""
 
+import json
 import sqlite3
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from ci_history.causes.vocabulary import NEVER_RAN, TIMEOUTS, Basis, Cause
+from ci_history.queries.billing import BILLED_MINUTES, RunnerMinutes
 from ci_history.queries.coverage import Coverage, coverage_of
 from ci_history.queries.selection import RAN, TIMED_OUT, Selection
 
@@ -15,6 +18,19 @@ class Tally:
     inferred: int = 0
     jobs: int = 0
     seconds: int = 0
+    billed: RunnerMinutes = field(default_factory=Counter)
+
+    def add_jobs(self, runner: str | None, jobs: int, seconds: int, billed_minutes: int) -> None:
+        self.jobs += jobs
+        self.seconds += seconds
+        self.billed[runner] += billed_minutes
+
+    def add(self, other: "Tally") -> None:
+        self.attempts += other.attempts
+        self.inferred += other.inferred
+        self.jobs += other.jobs
+        self.seconds += other.seconds
+        self.billed.update(other.billed)
 
 
 @dataclass
@@ -33,7 +49,13 @@ class Totals:
 
     @property
     def timeouts(self) -> int:
-        return sum(self.causes[cause].attempts for cause in TIMEOUTS)
+        return self.count(*TIMEOUTS)
+
+    def count(self, *causes: Cause) -> int:
+        return sum(self.causes[cause].attempts for cause in causes)
+
+    def billed(self, *causes: Cause) -> RunnerMinutes:
+        return sum((self.causes[cause].billed for cause in causes), Counter())
 
     @property
     def is_listed(self) -> bool:
@@ -63,12 +85,21 @@ class RunCounts:
 
 
 def count_attempts(db: sqlite3.Connection, selection: Selection) -> Totals:
-    totals = Totals(coverage_of(db, selection))
+    return combined(count_by_repo(db, selection).values())
+
+
+def count_by_repo(db: sqlite3.Connection, selection: Selection) -> dict[str, Totals]:
+    by_repo = {
+        name: Totals([coverage]) for name, coverage in zip(selection.repos, coverage_of(db, selection), strict=True)
+    }
     query = f"""
-        SELECT status, conclusion, cause, basis, unread_reason, count(*), count(run_seconds), total(run_seconds)
-        FROM attempt_outcomes WHERE {selection.where} GROUP BY 1, 2, 3, 4, 5
+        SELECT repo, status, conclusion, cause, basis, unread_reason, count(*), count(run_seconds), total(run_seconds)
+        FROM attempt_outcomes WHERE {selection.where} GROUP BY 1, 2, 3, 4, 5, 6
     """
-    for status, conclusion, cause, basis, reason, count, with_jobs, seconds in db.execute(query, selection.params):
+    for repo, status, conclusion, cause, basis, reason, count, with_jobs, seconds in db.execute(
+        query, selection.params
+    ):
+        totals = by_repo[repo]
         if status in ("not_fetched", "gone"):
             totals.unfetched[status] += count
         elif conclusion is None:
@@ -87,22 +118,47 @@ def count_attempts(db: sqlite3.Connection, selection: Selection) -> Totals:
             totals.timeouts_shown_as_cancelled += count
         if reason:
             totals.unread[reason] += count
-    return totals
+    return by_repo
 
 
-def without_finished(db: sqlite3.Connection, selection: Selection, totals: Totals) -> Totals:
-    """Narrows the selection's totals to the repositories that a sync can still add to."""
-    names = tuple(coverage.repo.name for coverage in totals.coverage if not coverage.is_finished)
-    return totals if len(names) == len(totals.coverage) else count_attempts(db, replace(selection, repos=names))
+def combined(parts: Iterable[Totals]) -> Totals:
+    whole = Totals(coverage=[])
+    for part in parts:
+        whole.coverage += part.coverage
+        for cause, tally in part.causes.items():
+            whole.causes[cause].add(tally)
+        whole.attempts += part.attempts
+        whole.not_run += part.not_run
+        whole.running += part.running
+        whole.unfetched += part.unfetched
+        whole.unread += part.unread
+        whole.without_jobs += part.without_jobs
+        whole.seconds += part.seconds
+        whole.timeouts_shown_as_cancelled += part.timeouts_shown_as_cancelled
+    return whole
 
 
-def add_jobs(db: sqlite3.Connection, selection: Selection, totals: Totals) -> None:
+def without_finished(by_repo: dict[str, Totals]) -> Totals:
+    """Adds up the repositories that a sync can still add to."""
+    return combined(totals for totals in by_repo.values() if not totals.coverage[0].is_finished)
+
+
+def add_jobs(db: sqlite3.Connection, selection: Selection, by_repo: dict[str, Totals]) -> None:
     query = f"""
-        SELECT cause, count(*), coalesce(sum(run_seconds), 0) FROM job_outcomes
-        WHERE {selection.where} AND cause IS NOT NULL GROUP BY cause
+        SELECT repo, cause, runner, count(*), coalesce(sum(run_seconds), 0), {BILLED_MINUTES} FROM job_outcomes
+        WHERE {selection.where} AND cause IS NOT NULL GROUP BY 1, 2, 3
     """
-    for cause, jobs, seconds in db.execute(query, selection.params):
-        totals.causes[cause].jobs, totals.causes[cause].seconds = jobs, seconds
+    for repo, cause, runner, jobs, seconds, billed_minutes in db.execute(query, selection.params):
+        by_repo[repo].causes[cause].add_jobs(runner, jobs, seconds, billed_minutes)
+
+
+def count_per_commit(db: sqlite3.Connection, selection: Selection, causes: Iterable[Cause]) -> list[int]:
+    """For each commit that has attempts with these causes, says how many."""
+    query = f"""
+        SELECT count(*) FROM attempt_outcomes WHERE {selection.where}
+        AND cause IN (SELECT value FROM json_each(:causes)) GROUP BY repo, coalesce(head_sha, run_id)
+    """
+    return [count for (count,) in db.execute(query, selection.params | {"causes": json.dumps(list(causes))})]
 
 
 def count_runs(db: sqlite3.Connection, selection: Selection) -> RunCounts:

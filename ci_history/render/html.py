@@ -34,6 +34,7 @@ def write_html(report: Report, out: TextIO) -> None:
         subject=report_outline.subject(report),
         opening=report_outline.opening(report),
         causes=report_outline.causes(report),
+        ranking=report_outline.ranking(report, show_all=True),
         findings=report_outline.findings(report, show_all=True),
         groups=report_outline.groups(report, show_all=True),
         time_limits=report_outline.time_limits(report, show_all=True),

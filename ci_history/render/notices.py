@@ -4,26 +4,17 @@ from ci_history.app.report import Report
 from ci_history.queries.coverage import Coverage
 from ci_history.queries.totals import Totals
 from ci_history.render.spans import spans
-from ci_history.times import DAY, HOUR, utc
+from ci_history.times import DAY, utc
 from ci_history.words import ago, count, date, span
 
-STALE_SECONDS = DAY + HOUR  # The extra hour keeps a daily cron job from looking stale.
 _MOST_NAMED = 3
 _MOST_UNREACHED = 20
 
 _UNREAD = {
     "pending": "not fetched yet",
     "forbidden": "the token may not read annotations; a classic token or a GitHub App may",
-    "gone": "GitHub has deleted the evidence",
+    "gone": "GitHub has deleted the details",
 }
-
-
-def is_stale(coverage: Coverage, report: Report) -> bool:
-    synced_at = coverage.repo.synced_at
-    if synced_at is None or coverage.is_finished:
-        return False
-    is_old = min(report.now, coverage.period.until) - synced_at > STALE_SECONDS
-    return is_old or coverage.is_mostly_after_sync(coverage.period)
 
 
 def all_notices(report: Report) -> list[str]:
@@ -33,7 +24,7 @@ def all_notices(report: Report) -> list[str]:
 
 def notices(report: Report) -> list[str]:
     totals = report.figures.totals
-    behind = [coverage for coverage in totals.coverage if not coverage.is_listed or is_stale(coverage, report)]
+    behind = [coverage for coverage in totals.coverage if not coverage.is_listed or coverage.is_stale(report.now)]
     lines = [slip.message for slip in report.slips]
     lines += _unreached([coverage.repo.name for coverage in behind if coverage.repo.synced_at is None])
     for owner in report.unlisted_owners:
@@ -43,17 +34,17 @@ def notices(report: Report) -> list[str]:
     reached = [coverage for coverage in behind if coverage.repo.synced_at is not None]
     lines += [_behind(coverage, report) for coverage in reached[:_MOST_NAMED]]
     if len(reached) > _MOST_NAMED:
-        lines.append(f"So are {len(reached) - _MOST_NAMED} more repositories: see `cihist status`.")
+        lines.append(f"Not wholly fetched either: {len(reached) - _MOST_NAMED} more. See `cihist status`.")
     if not behind and not totals.complete:
         listed = totals.coverage[0].listed
         whole = span(listed[0].since, listed[-1].until)
-        lines.append(f"Partial: runs are listed from {whole}, but some causes are missing.")
+        lines.append(f"Partial: all runs from {whole} are listed, but some causes are missing.")
     for reason, attempts in sorted(totals.unread.items()):
         lines.append(f"Unread: {count(attempts, 'cancelled or failed attempt')} ({_UNREAD[reason]}).")
     for status, attempts in sorted(totals.unfetched.items()):
         why = _UNREAD["gone" if status == "gone" else "pending"]
         lines.append(f"Not counted: {count(attempts, 'attempt')} of unknown outcome ({why}).")
-    if report.figures.awaits_sync or any(is_stale(coverage, report) for coverage in behind):
+    if report.figures.awaits_sync or any(coverage.is_stale(report.now) for coverage in behind):
         lines.append(f"To go on: {sync_command(report)}")
     return lines
 
@@ -93,11 +84,22 @@ def _unreached(names: list[str]) -> list[str]:
 
 def _behind(coverage: Coverage, report: Report) -> str:
     subject = coverage.repo.name if len(report.figures.totals.coverage) > 1 else "it"
+    if days := _latest_days(coverage, report.now):
+        return f"Partial: only {days} are fetched{'' if subject == 'it' else f' for {subject}'}."
     sentence = f"{subject} covers {spans(coverage.listed) or 'none of the period'}"
     if coverage.missing and coverage.listed:
-        sentence += f"; {spans(coverage.missing)} is missing, not zero"
+        sentence += f"; {spans(coverage.missing)} is not fetched"
     if coverage.missing_runs:
         sentence += f"; {count(coverage.missing_runs, 'run')} could not be listed"
-    if is_stale(coverage, report):
+    if coverage.is_stale(report.now):
         return f"Stale: {sentence}; the last sync was {ago(coverage.repo.synced_at or 0, report.now)}."
     return f"Partial: {sentence}."
+
+
+def _latest_days(coverage: Coverage, now: int) -> str | None:
+    """Words the usual gap, which a sync leaves at the start of the period when it stops early."""
+    if len(coverage.listed) != 1 or len(coverage.missing) != 1 or coverage.missing_runs or coverage.is_stale(now):
+        return None
+    [listed], [missing] = coverage.listed, coverage.missing
+    days, of_days = round(listed.seconds / DAY), round(coverage.period.seconds / DAY)
+    return f"the last {days} of {of_days} days" if missing.until <= listed.since and 1 < days < of_days else None

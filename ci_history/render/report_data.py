@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ci_history.analysis.finding import Finding, Unjudged
+from ci_history.analysis.prices import LIST_PRICES_DATE, Cost, Prices
 from ci_history.analysis.replacements import Replacement
 from ci_history.analysis.rules.always_times_out import AlwaysTimesOut
 from ci_history.analysis.rules.blocked import Blocked
@@ -16,17 +17,18 @@ from ci_history.causes.vocabulary import Cause
 from ci_history.queries.coverage import Coverage
 from ci_history.queries.groups import Group
 from ci_history.queries.totals import Tally, Totals
-from ci_history.render.notices import is_stale
 from ci_history.times import iso
 
 Json = dict[str, Any]
 
 CSV_COLUMNS = ["repo", "key", "cause", "attempts", "inferred", "jobs", "minutes", "share", "complete"]
+CSV_COLUMNS += ["cost_usd", "unpriced_minutes"]
 
 
 def report_json(report: Report) -> Json:
     figures, advice = report.figures, report.advice
     selection, totals, before = figures.selection, figures.totals, figures.before.totals
+    prices = report.costs.prices
     return {
         "since": iso(selection.since),
         "until": iso(selection.until),
@@ -34,7 +36,7 @@ def report_json(report: Report) -> Json:
         "attempts": totals.attempts,
         "not_run": totals.not_run,
         "running": totals.running,
-        "causes": {cause: _tally(tally) for cause, tally in totals.causes.items()},
+        "causes": {cause: _tally(tally, prices) for cause, tally in totals.causes.items()},
         "timeouts": {
             "attempts": totals.timeouts,
             "shown_as_cancelled": totals.timeouts_shown_as_cancelled,
@@ -50,10 +52,11 @@ def report_json(report: Report) -> Json:
             "repos": [_coverage(coverage, report) for coverage in totals.coverage],
         },
         "by": figures.by,
-        "groups": [_group(group) for group in figures.groups],
+        "groups": [_group(group, prices) for group in figures.groups],
         "findings": [_finding(finding) for finding in advice.findings],
         "not_judged": [_unjudged(unjudged) for unjudged in advice.unjudged],
         "time_limits": [_time_limit(limit) for limit in advice.time_limits],
+        "list_prices_date": LIST_PRICES_DATE,
     }
 
 
@@ -64,7 +67,13 @@ def report_rows(report: Report) -> Iterator[list[object]]:
         complete = totals.jobs_complete if group.counts_jobs else totals.complete
         causes = [cause for cause in Cause if cause in group.causes]
         for cause in causes:
-            yield _row(group, cause.value, group.count(cause), _tally(group.causes[cause]), complete=complete)
+            yield _row(
+                group,
+                cause.value,
+                group.count(cause),
+                _tally(group.causes[cause], report.costs.prices),
+                complete=complete,
+            )
         yield _row(group, "none", group.total - group.count(*causes), {}, complete=complete)
 
 
@@ -90,6 +99,8 @@ def _row(group: Group, cause: str, number: int, tally: Json, *, complete: bool) 
         "minutes": tally.get("minutes"),
         "share": round(number / group.total, 6) if group.total else None,
         "complete": "true" if complete else "false",
+        "cost_usd": tally.get("cost_usd"),
+        "unpriced_minutes": tally.get("unpriced_minutes"),
     }
     return [cells[column] for column in CSV_COLUMNS]
 
@@ -99,19 +110,29 @@ def _before(before: Totals) -> Json:
     return {"attempts": before.attempts, "causes": causes}
 
 
-def _tally(tally: Tally) -> Json:
-    minutes = round(tally.seconds / 60, 1)
-    return {"attempts": tally.attempts, "inferred": tally.inferred, "jobs": tally.jobs, "minutes": minutes}
+def _tally(tally: Tally, prices: Prices) -> Json:
+    return {
+        "attempts": tally.attempts,
+        "inferred": tally.inferred,
+        "jobs": tally.jobs,
+        "minutes": round(tally.seconds / 60, 1),
+        **_cost(prices.cost(tally.billed)),
+    }
 
 
-def _group(group: Group) -> Json:
+def _cost(cost: Cost) -> Json:
+    """A minute costs parts of a cent, and rounding them away would skew a sum over many groups."""
+    return {"cost_usd": round(cost.usd, 4), "unpriced_minutes": cost.unpriced_minutes}
+
+
+def _group(group: Group, prices: Prices) -> Json:
     no_attempts = {"attempts": None} if group.counts_jobs else {}
     return {
         "repo": group.repo,
         "key": group.key,
         "attempts": None if group.counts_jobs else group.total,
         "jobs": group.total if group.counts_jobs else None,
-        "causes": {cause: _tally(group.causes.get(cause, Tally())) | no_attempts for cause in Cause},
+        "causes": {cause: _tally(group.causes.get(cause, Tally()), prices) | no_attempts for cause in Cause},
     }
 
 
@@ -120,7 +141,7 @@ def _coverage(coverage: Coverage, report: Report) -> Json:
     return {
         "repo": coverage.repo.name,
         "last_sync_at": synced_at and iso(synced_at),
-        "stale": is_stale(coverage, report),
+        "stale": coverage.is_stale(report.now),
         "missing": [{"since": iso(span.since), "until": iso(span.until)} for span in coverage.missing],
         "missing_runs": coverage.missing_runs,
         "maybe_deleted_before": coverage.lost_before and iso(coverage.lost_before),
@@ -143,6 +164,10 @@ def _finding(finding: Finding) -> Json:
         "url": finding.url,
         "path": finding.place.path if finding.place else None,
         "line": finding.place.line if finding.place else None,
+        "fixed": finding.is_fixed,
+        "clean_runs": finding.activity.clean_runs,
+        "clean_runs_needed": finding.activity.clean_runs_needed,
+        **_cost(finding.cost or Cost()),
     }
 
 

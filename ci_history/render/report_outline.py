@@ -1,17 +1,18 @@
 """The words of a report."""
 
+from dataclasses import replace
+
 from ci_history.analysis.finding import Finding, Place
 from ci_history.analysis.replacements import Replacement
 from ci_history.app.report import Report
-from ci_history.causes.vocabulary import TIMEOUTS, Cause
+from ci_history.causes.vocabulary import Cause
 from ci_history.queries.by import By
-from ci_history.queries.totals import Totals
-from ci_history.render import notices, report_tables
+from ci_history.render import cost_words, finding_words, headline, notices, report_tables
 from ci_history.render.blocks import Block, Card, Line, Outline, Source
-from ci_history.times import MINUTE
-from ci_history.words import ago, count, counts, percent, span
+from ci_history.words import ago, count, counts, span
 
 TOP_FINDINGS = 3
+TOP_REPOS = 5
 TOP_UNJUDGED = 1
 TOP_LIMITS = 8
 TOP_GROUPS = 20
@@ -31,6 +32,7 @@ def outline(report: Report, *, show_all: bool) -> Outline:
     sections = [
         opening(report),
         causes(report),
+        ranking(report, show_all=show_all),
         findings(report, show_all=show_all),
         groups(report, show_all=show_all),
         time_limits(report, show_all=show_all),
@@ -57,7 +59,8 @@ def opening(report: Report) -> list[Block]:
     warnings = notices.notices(report)
     return [
         *(Line(warning, "notice") for warning in warnings),
-        *(Line(sentence, "headline") for sentence in _headline(report)),
+        *(Line(sentence, "headline") for sentence in headline.headline(report)),
+        *([Line(change, "headline")] if (change := headline.change_sentence(report)) else []),
         Line(context(report), "quiet"),
         *([Line(retention, "notice")] if (retention := notices.retention_notice(totals)) else []),
     ]
@@ -66,7 +69,7 @@ def opening(report: Report) -> list[Block]:
 def causes(report: Report) -> list[Block]:
     if not report.figures.totals.attempts:
         return []
-    return [report_tables.cause_table(report.figures), *(Line(note, "quiet") for note in _notes(report))]
+    return [report_tables.cause_table(report), *(Line(note, "quiet") for note in _notes(report))]
 
 
 def findings(report: Report, *, show_all: bool) -> list[Block]:
@@ -76,33 +79,56 @@ def findings(report: Report, *, show_all: bool) -> list[Block]:
     if not (totals.attempts or shown):
         return []
     heading = "Needs attention" if active else "Nothing needs attention."
-    if not active and (advice.unjudged or not totals.complete or not _is_all_fetched(report)):
-        heading = "No findings in what is known."
+    if not active and (advice.unjudged or not totals.complete or not report.is_all_fetched):
+        heading = "No findings so far, but some things could not be checked."
     unjudged = advice.unjudged if show_all else advice.unjudged[:TOP_UNJUDGED]
     blocks: list[Block] = [Line(heading, "heading")]
-    blocks += [_card(number, finding, report) for number, finding in enumerate(shown, 1)]
-    blocks += [Line(f"Not judged: {_in_repo(doubt.repo, report)}{doubt.reason}", "quiet") for doubt in unjudged]
+    blocks += _cards(shown, report)
+    fixed = [finding for finding in advice.findings if finding.is_fixed]
+    if not show_all:
+        blocks += [Line(f"Fixed: {finding_words.fixed_title(finding, report)}.") for finding in fixed[:TOP_FINDINGS]]
+    for doubt in unjudged:
+        blocks.append(Line(f"Not judged: {finding_words.in_repo(doubt.repo, report)}{doubt.reason}", "quiet"))
     hidden = {
-        "more active": len(active) - len(shown),
-        "no longer active": len(advice.findings) - len(active),
+        "more to look at": max(0, len(active) - len(shown)),
+        "more fixed": len(fixed[TOP_FINDINGS:]),
+        "that stopped running": len(advice.findings) - len(active) - len(fixed),
         "more not judged": len(advice.unjudged) - len(unjudged),
     }
     if not show_all and (rest := counts(hidden)):
         blocks.append(Line(f"--all shows {rest}.", "quiet"))
     if advice.muted:
-        blocks.append(Line(f"{advice.muted} muted by --ignore.", "quiet"))
+        blocks.append(Line(f"{count(advice.muted, 'finding')} muted.", "quiet"))
+    return blocks
+
+
+def ranking(report: Report, *, show_all: bool) -> list[Block]:
+    """A breakdown that was asked for takes its place."""
+    troubled = [repo for repo in report.ranking if repo.avoidable_attempts or repo.active_findings]
+    if not report.has_several_repos or report.figures.by or not troubled:
+        return []
+    shown = troubled if show_all else troubled[:TOP_REPOS]
+    blocks: list[Block] = [report_tables.ranking_table(shown)]
+    if hidden := len(troubled) - len(shown):
+        blocks.append(Line(f"--all shows {hidden:,} more.", "quiet"))
     return blocks
 
 
 def groups(report: Report, *, show_all: bool) -> list[Block]:
     figures, by = report.figures, report.figures.by
-    if by is None or not figures.groups:
+    counted = [group for group in figures.folded_groups if group.total]
+    if by is None or not counted:
         return []
     blocks: list[Block] = [Line(f"By {by}", "heading")]
     if by.counts_jobs and not figures.totals.jobs_complete:
         blocks.append(Line("Only the jobs fetched so far are counted, so these shares may be far off.", "notice"))
-    most = None if show_all or by in (By.DAY, By.WEEK) else TOP_GROUPS
-    return [*blocks, report_tables.group_table(by, figures.groups, most, name_repos=report.has_several_repos)]
+    shown = counted
+    if not show_all and by not in (By.DAY, By.WEEK):
+        shown = [group for group in counted if group.count(*Cause)][:TOP_GROUPS]
+    if not shown:
+        return []
+    rest = counted[len(shown) :]
+    return [*blocks, report_tables.group_table(by, shown, rest, name_repos=report.has_several_repos)]
 
 
 def time_limits(report: Report, *, show_all: bool) -> list[Block]:
@@ -124,80 +150,78 @@ def _last_sync(report: Report) -> str:
     return f"synced {ago(min(syncs), report.now)}" if syncs else "not synced"
 
 
-def _is_all_fetched(report: Report) -> bool:
-    totals = report.figures.totals
-    is_stale = any(notices.is_stale(coverage, report) for coverage in totals.coverage)
-    return totals.is_listed and not is_stale and not report.unlisted_owners
-
-
-def _headline(report: Report) -> list[str]:
-    totals = report.figures.totals
-    if not totals.attempts:
-        if not _is_all_fetched(report):
-            return ["Nothing to count: no ended run of this period has been fetched."]
-        why = _left_out(totals)
-        matching = " that matches" if report.figures.selection.filters else ""
-        has_unseen_end = any(coverage.seconds_after_sync(coverage.period) >= MINUTE for coverage in totals.coverage)
-        when = "in this period, up to the last sync" if has_unseen_end else "in this period"
-        return [f"No run{matching} ran and ended {when}" + (f" (attempts left out: {why})." if why else ".")]
-    at_least = "at least " if totals.unread or totals.unfetched else ""
-    cancelled, timeouts = totals.causes[Cause.CONCURRENCY].attempts, totals.timeouts
-    lines = [
-        f"Concurrency cancelled {at_least}{cancelled:,} of {count(totals.attempts, 'attempt')}"
-        f" ({percent(totals.share(cancelled))}); {at_least}{timeouts:,} timed out ({percent(totals.share(timeouts))})."
-    ]
-    if timeouts:
-        jobs = sum(totals.causes[cause].jobs for cause in TIMEOUTS)
-        lower_bound = "" if totals.jobs_complete else "at least "
-        parts = [f"{lower_bound}{count(jobs, 'job')} hit a time limit".capitalize()]
-        if disguised := totals.timeouts_shown_as_cancelled:
-            parts.append(f'GitHub shows {count(disguised, "timed-out attempt")} as "cancelled"')
-        if hidden := report.figures.hidden_timeouts:
-            parts.append(f"A green re-run hides {hidden:,}")
-        lines.append(". ".join(parts) + ".")
-    return lines
-
-
 def _notes(report: Report) -> list[str]:
-    figures, replacements = report.figures, report.advice.replacements
-    totals, notes = figures.totals, []
-    if replacements:
-        parts = [f"{replacements[kind]:,} {what}" for kind, what in _REPLACEMENTS.items() if replacements[kind]]
-        inferred = totals.causes[Cause.CONCURRENCY].inferred
-        by_timing = f" The cause of {inferred:,} is inferred from timing." if inferred else ""
-        notes.append(f"Concurrency: {'; '.join(parts)}.{by_timing}")
-    if outside := _left_out(totals):
-        notes.append(f"Attempts left out: {outside}.")
-    if totals.jobs_complete:
-        notes.append(f"All jobs together ran for {totals.seconds / 60:,.0f} min.")
-    elif totals.complete:
-        command = notices.sync_command(report)
-        remedy = f" For those that GitHub still has: {command}" if command else ""
-        notes.append(f"≥: some jobs are not read.{remedy}")
-    if figures.before.awaits_sync:
-        notes.append(f"Before: no comparison yet. To get one: {notices.sync_command(report, with_period_before=True)}")
-    elif figures.before.totals is None:
-        notes.append("Before: no comparison, since runs of the period before may be missing for good.")
-    return notes
+    notes = [_replacements_note(report), _cost_note(report), _missing_jobs_note(report), _comparison_note(report)]
+    if outside := headline.left_out(report.figures.totals):
+        notes.append(f"Not counted: {outside}.")
+    return [note for note in notes if note]
 
 
-def _left_out(totals: Totals) -> str:
-    return counts({"never ran": totals.not_run, "still running": totals.running})
+def _replacements_note(report: Report) -> str | None:
+    replacements = report.advice.replacements
+    if not replacements:
+        return None
+    parts = [f"{replacements[kind]:,} {what}" for kind, what in _REPLACEMENTS.items() if replacements[kind]]
+    inferred = report.figures.totals.causes[Cause.CONCURRENCY].inferred
+    by_timing = f" For {inferred:,}, GitHub gave no reason, so the cause is inferred." if inferred else ""
+    return f"Concurrency: {'; '.join(parts)}.{by_timing}"
+
+
+def _cost_note(report: Report) -> str:
+    return " ".join(filter(None, [cost_words.cost_sentence(report), cost_words.prices_note(report)]))
+
+
+def _missing_jobs_note(report: Report) -> str | None:
+    """Where more than jobs are missing, the notices have said so."""
+    totals = report.figures.totals
+    if totals.jobs_complete or not totals.complete or not totals.count(*Cause):
+        return None
+    command = notices.sync_command(report)
+    remedy = f" For those that GitHub still has: {command}" if command else ""
+    return f"≥: some jobs are not fetched.{remedy}"
+
+
+def _comparison_note(report: Report) -> str | None:
+    before = report.figures.before
+    if report.comparison or before.totals:
+        return headline.no_change_sentence(report)
+    if not before.awaits_sync:
+        return "No comparison: runs of the period before may be missing for good."
+    if report.figures.awaits_sync:  # One command at a time is enough, and the notices have given one.
+        return None
+    return f"No comparison yet. Run {notices.sync_command(report, with_period_before=True)}"
+
+
+def _cards(findings: list[Finding], report: Report) -> list[Card]:
+    """A caveat is spelled out once. Later fixes that need it point back to it."""
+    cards = []
+    first_with_caveat: dict[str, int] = {}
+    for number, finding in enumerate(findings, 1):
+        card = _card(number, finding, report)
+        if card.caveat and (first := first_with_caveat.setdefault(card.caveat, number)) != number:
+            card = replace(card, caveat=f"Does it deploy, publish or share state? Then see the warning under {first}.")
+        cards.append(card)
+    return cards
 
 
 def _card(number: int, finding: Finding, report: Report) -> Card:
-    wording = finding.wording
-    state = "last seen" if finding.active else "no longer active, last seen"
-    return Card(
+    wording, cost = finding.wording, finding_words.cost_sentence(finding, report)
+    card = Card(
         number=number,
-        title=f"{_in_repo(finding.key.repo, report)}{wording.title}",
-        label=f"{finding.key.kind}, {state} {ago(finding.last_seen_at, report.now)}",
-        paragraphs=[wording.figures, wording.fix],
+        title=finding_words.title(finding, report),
+        label=f"{finding.key.kind}, {finding_words.state(finding, report)}",
+        paragraphs=[f"{wording.figures} {cost}" if cost else wording.figures, wording.fix],
         yaml=wording.yaml,
         caveat=wording.caveat,
         url=finding.url,
         source=_source(finding.place) if finding.place else None,
     )
+    if not finding.is_fixed:
+        return card
+    # What is fixed needs no advice.
+    past = f"Before: {wording.title}. {card.paragraphs[0]}"
+    title = f"Fixed: {finding_words.fixed_title(finding, report)}"
+    return replace(card, title=title, paragraphs=[past], yaml=None, caveat=None, source=None)
 
 
 def _source(place: Place) -> Source:
@@ -205,7 +229,3 @@ def _source(place: Place) -> Source:
     if len(lines) > MOST_QUOTED_LINES:
         lines[MOST_QUOTED_LINES:] = ["…"]
     return Source(f"{place.path}:{place.line}", place.url, "\n".join(lines) or None)
-
-
-def _in_repo(repo: str, report: Report) -> str:
-    return f"{repo}: " if report.has_several_repos else ""

@@ -3,66 +3,108 @@
 import math
 
 from ci_history.analysis.time_limits import Diagnosis, TimeLimit
+from ci_history.app.ranking import RankedRepo
+from ci_history.app.report import Report
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
 from ci_history.queries.by import By
-from ci_history.queries.figures import Figures
 from ci_history.queries.groups import OTHER_CAUSES, Group
 from ci_history.queries.totals import Totals
 from ci_history.render.blocks import Table
+from ci_history.render.cost_words import cost_cell
 from ci_history.words import duration, percent
 
+FEWEST_FOR_A_TREND = 5
 _BARS = "▁▂▃▄▅▆▇█"
-_ALWAYS_SHOWN = (Cause.CONCURRENCY, Cause.JOB_TIMEOUT)
 _DIAGNOSES = {
     Diagnosis.OUTGROWN: "outgrown",
     Diagnosis.HANGS: "hangs",
     Diagnosis.UNCLEAR: "unclear",
-    Diagnosis.TOO_FEW_GREEN_RUNS: "too few",
+    Diagnosis.TOO_FEW_GREEN_RUNS: "too few passes",
 }
 
 
-def cause_table(figures: Figures) -> Table:
+def cause_table(report: Report) -> Table:
+    figures = report.figures
     totals, before = figures.totals, figures.before.totals
-    at_least = "" if totals.jobs_complete else "≥"
+    is_partial = not totals.jobs_complete
 
     def share_before(attempts: int) -> str:
-        return percent(before.share(attempts)) if before else "missing"
+        return percent(before.share(attempts)) if before and before.attempts else ""
+
+    def so_far(number: int) -> str:
+        return f"{'≥' if is_partial else ''}{number:,}" if number else ""
 
     rows = []
     for cause, tally in totals.causes.items():
-        earlier = before.causes[cause].attempts if before else 0
-        if tally.attempts or tally.jobs or earlier or cause in _ALWAYS_SHOWN:
-            rows.append(
-                [
-                    cause.replace("_", " "),
-                    f"{tally.attempts:,}",
-                    percent(totals.share(tally.attempts)),
-                    share_before(earlier),
-                    f"{at_least}{tally.jobs:,}",
-                    f"{at_least}{tally.seconds / 60:,.0f}",
-                    _sparkline(figures.trend[cause]),
-                ]
-            )
-    whole = _ran_to_the_end(totals)
-    shares = [percent(totals.share(whole)), share_before(_ran_to_the_end(before) if before else 0)]
-    rows.append(["passed or failed", f"{whole:,}", *shares, "", "", ""])
-    return Table(["Cause", "Attempts", "Share", "Before", "Jobs", "Runner min", "Trend"], rows, range(1, 6))
+        earlier = before.count(cause) if before else 0
+        if not (tally.attempts or tally.jobs or earlier):
+            continue
+        counts_attempts = tally.attempts or earlier  # Fail-fast, for one, mostly stops jobs and not attempts.
+        shares = [f"{tally.attempts:,}", percent(totals.share(tally.attempts)), share_before(earlier)]
+        rows.append(
+            [
+                cause.replace("_", " "),
+                *(shares if counts_attempts else ["", "", ""]),
+                so_far(tally.jobs),
+                so_far(round(tally.seconds / 60)),
+                cost_cell(report.costs.by_cause[cause], is_partial=is_partial)
+                if report.costs.total.priced_minutes
+                else "",
+                _sparkline(figures.trend[cause]) if tally.attempts >= FEWEST_FOR_A_TREND else "",
+            ]
+        )
+    if whole := _ran_to_the_end(totals):
+        shares = [percent(totals.share(whole)), share_before(_ran_to_the_end(before) if before else 0)]
+        rows.append(["passed or failed", f"{whole:,}", *shares, "", "", "", ""])
+    columns = ["Cause", "Attempts", "Share", "Before", "Jobs", "Runner min", "Cost", "Trend"]
+    return _without_blank_columns(Table(columns, rows, range(1, 7)))
 
 
-def group_table(by: By, groups: list[Group], most: int | None, *, name_repos: bool) -> Table:
+def ranking_table(repos: list[RankedRepo]) -> Table:
+    def row(repo: RankedRepo) -> list[str]:
+        totals, cost = repo.totals, repo.avoidable_cost
+        return [
+            repo.name if totals.complete else f"{repo.name} (partial)",
+            f"{totals.attempts:,}",
+            *_count_and_share(repo.avoidable_attempts, totals.attempts),
+            cost_cell(cost, is_partial=not totals.jobs_complete),
+            _number(repo.active_findings),
+        ]
+
+    columns = ["Worst first", "Attempts", "Avoidable stops", "%", "Their cost", "Findings"]
+    return _without_blank_columns(Table(columns, [row(repo) for repo in repos], range(1, 6)))
+
+
+def group_table(by: By, shown: list[Group], rest: list[Group], *, name_repos: bool) -> Table:
     def label(group: Group) -> str:
         repo = f"{group.repo} " if name_repos and group.repo and by is not By.REPO else ""
-        return repo + (group.key or "(none)")
+        members = f" ({group.members:,} groups)" if group.members > 1 else ""
+        return repo + (group.key or "(none)") + members
 
-    shown = groups[:most]
     rows = [_group_row(label(group), [group]) for group in shown]
-    if rest := groups[len(shown) :]:
-        rows.append(_group_row(f"{len(rest):,} more (--all)", rest))
+    if rest:
+        rows.append(_group_row(label(rest[0]) if len(rest) == 1 else f"{len(rest):,} more (--all)", rest))
     counted = "Jobs" if by.counts_jobs else "Attempts"
-    columns = [by.capitalize(), counted, "Concurrency", "%", "Timed out", "%", "Other"]
-    if any(group.count(Cause.UNREAD) for group in groups):
-        return Table([*columns, "Unread"], rows, range(1, 8))
-    return Table(columns, [cells[:-1] for cells in rows], range(1, 7))
+    columns = [by.capitalize(), counted, "Concurrency", "%", "Timed out", "%", "Other", "Unread"]
+    return _without_blank_columns(Table(columns, rows, range(1, 8)))
+
+
+def _without_blank_columns(table: Table) -> Table:
+    kept = [column for column in range(len(table.columns)) if any(row[column] for row in table.rows)]
+    return Table(
+        columns=[table.columns[column] for column in kept],
+        rows=[[row[column] for column in kept] for row in table.rows],
+        numeric=[position for position, column in enumerate(kept) if column in table.numeric],
+        urls=table.urls,
+    )
+
+
+def _number(number: int) -> str:
+    return f"{number:,}" if number else ""
+
+
+def _count_and_share(number: int, total: int) -> list[str]:
+    return [f"{number:,}", percent(number / total)] if number else ["", ""]
 
 
 def _group_row(label: str, groups: list[Group]) -> list[str]:
@@ -74,28 +116,29 @@ def _group_row(label: str, groups: list[Group]) -> list[str]:
 
     cells = [label, f"{total:,}"]
     for stopped in (number(Cause.CONCURRENCY), number(*TIMEOUTS)):
-        cells += [f"{stopped:,}", percent(stopped / total if total else None)]
-    return [*cells, f"{number(*OTHER_CAUSES):,}", f"{number(Cause.UNREAD):,}"]
+        cells += _count_and_share(stopped, total)
+    return [*cells, _number(number(*OTHER_CAUSES)), _number(number(Cause.UNREAD))]
 
 
 def limits_table(limits: list[TimeLimit], *, name_repos: bool) -> Table:
     def row(limit: TimeLimit) -> list[str]:
         return [
             limit_label(limit, name_repos=name_repos),
-            _duration_or_dash(limit.limit_seconds),
+            _duration_if_known(limit.limit_seconds),
             f"{len(limit.timeouts):,}",
             f"{len(limit.greens):,}",
-            _duration_or_dash(limit.median_seconds),
-            _duration_or_dash(limit.p95_seconds),
-            _DIAGNOSES[limit.diagnosis] if limit.active else "no longer",
+            _duration_if_known(limit.median_seconds),
+            _duration_if_known(limit.p95_seconds),
+            _DIAGNOSES[limit.diagnosis] if limit.active else "ended",
         ]
 
-    columns = ["Job", "Limit", "Timeouts", "Green", "Median", "p95", "Verdict"]
-    return Table(columns, [row(limit) for limit in limits], range(1, 6), [limit.url for limit in limits])
+    columns = ["Job", "Limit", "Timeouts", "Passes", "Normally", "p95", "Verdict"]
+    urls = [limit.url for limit in limits]
+    return _without_blank_columns(Table(columns, [row(limit) for limit in limits], range(1, 6), urls))
 
 
-def _duration_or_dash(seconds: float | None) -> str:
-    return "–" if seconds is None else duration(seconds)
+def _duration_if_known(seconds: float | None) -> str:
+    return "" if seconds is None else duration(seconds)
 
 
 def limit_label(limit: TimeLimit, *, name_repos: bool) -> str:

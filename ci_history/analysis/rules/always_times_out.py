@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ci_history.analysis.finding import Finding, FindingKey, Unjudged, Wording
+from ci_history.analysis.finding import Finding, FindingKey, Unjudged, Waste, Wording
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.streaks import Streak
@@ -34,6 +34,7 @@ class AlwaysTimesOut:
         look = "Hung, or just more work? The end of the log tells."
         return Wording(
             title=f"{limit.workflow} / {limit.job} times out every time",
+            title_once_fixed=f"{limit.workflow} / {limit.job} no longer times out",
             figures=f"Its last {streak.timeouts_by_limit.total():,} runs all timed out ({limits}){since}."
             f" {self._last_good()}",
             fix=f"{look} Raise the limit only if the job was still making progress.{self._changes()}",
@@ -58,18 +59,19 @@ def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
             continue
         if limit.streak.is_in_doubt:
             reason = (
-                f"{limit.workflow} / {limit.job} keeps timing out; runs in which it may have passed are not fetched."
+                f"{limit.workflow} / {limit.job} keeps timing out. Every time? Some of its runs are not fetched yet."
             )
             kinds = (*_STANDS_IN_FOR, Kind.ALWAYS_TIMES_OUT)
             yield Unjudged(kinds, limit.repo, limit.workflow, reason, awaits_sync=True)
             continue
+        in_a_row = limit.streak.timeouts_by_limit.total()
         yield Finding(
             key=FindingKey(Kind.ALWAYS_TIMES_OUT, limit.repo, limit.workflow_id, job=limit.job),
             workflow=limit.workflow,
             facts=AlwaysTimesOut(limit, limit.streak),
             url=limit.url,
-            sightings=limit.streak.timeouts_by_limit.total(),
-            last_seen_at=limit.timeouts[-1].ended_at,
-            active=limit.active,
+            sightings=in_a_row,
+            activity=limit.activity(inputs.history.as_of),
+            waste=Waste(job_ids=[timeout.job_id for timeout in limit.timeouts[-in_a_row:]]),
             stands_in_for=_STANDS_IN_FOR,
         )

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ci_history.analysis.activity import DORMANT_SECONDS
+from ci_history.analysis.activity import DORMANT_SECONDS, Activity
 from ci_history.analysis.finding import Finding, FindingKey, Wording
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
@@ -27,10 +27,11 @@ class Blocked:
         names = ", ".join(self.workflows[:_MOST_NAMED])
         if others := self.workflows[_MOST_NAMED:]:
             names += f" and {count(len(others), 'other workflow')}"
-        said = f'GitHub says: "{self.message}"' if self.message else "The API gives no reason."
-        fix = "Put right what the message names" if self.message else "Read the reason on the run's page, put it right"
+        said = f'GitHub says: "{self.message}"' if self.message else "GitHub gave no reason."
+        fix = "Do what the message asks" if self.message else "Read the reason on the run's page, deal with it"
         return Wording(
             title=f"GitHub refuses to start jobs of {names}",
+            title_once_fixed=f"GitHub starts jobs of {names} again",
             figures=f"The last {count(self.attempts, 'attempt')} were blocked. {said}",
             fix=f"{fix}, and then re-run.",
         )
@@ -55,8 +56,12 @@ def find(inputs: RuleInput) -> Iterator[Finding]:
             facts=Blocked(workflows, sightings, message),
             url=history.url(latest),
             sightings=sightings,
-            last_seen_at=last_seen_at,
-            active=history.as_of - last_seen_at <= DORMANT_SECONDS and not _was_lifted(inputs, message, last_seen_at),
+            activity=Activity(
+                last_seen_at,
+                clean_runs=_passes_since(inputs, message, last_seen_at),
+                clean_runs_needed=1,
+                dormant=history.as_of - last_seen_at > DORMANT_SECONDS,
+            ),
             workflows=workflows,
         )
 
@@ -75,12 +80,12 @@ def _blocked_in_a_row(attempts: list[Attempt]) -> list[Attempt]:
     return streak
 
 
-def _was_lifted(inputs: RuleInput, message: str | None, last_seen_at: int) -> bool:
+def _passes_since(inputs: RuleInput, message: str | None, last_seen_at: int) -> int:
     """A block on the account is over once any workflow that it stopped passes, though a rare one has not run again."""
     if not (message or "").startswith(_ABOUT_THE_ACCOUNT):
-        return False
+        return 0
     stopped = {attempt.workflow_id for attempt, said in inputs.refusals.items() if said == message}
-    return any(
+    return sum(
         attempt.workflow_id in stopped and attempt.conclusion == "success" and attempt.started_at > last_seen_at
         for attempt in inputs.history.attempts
     )

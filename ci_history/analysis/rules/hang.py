@@ -38,15 +38,16 @@ class Hang:
 
     def wording(self) -> Wording:
         limit, step = self.limit, self.limit.hung_step
-        median, p95 = duration(limit.median_seconds or 0), duration(limit.p95_seconds or 0)
-        usual_step = f", and that step {duration(step.usual_seconds)}" if step else ""
+        median = duration(limit.median_seconds or 0)
+        usual_step = f", and this step {duration(step.usual_seconds)}" if step else ""
         where = f' in "{step.name}"' if step else ""
         if limit.runner_stalled:
             where = " after its last step: the runner stalls"
         return Wording(
             title=f"{limit.workflow} / {limit.job} hangs{where}",
+            title_once_fixed=f"{limit.workflow} / {limit.job} no longer hangs",
             figures=f"{count(len(limit.timeouts), 'timeout')} at {duration(limit.stopped_after_seconds)}."
-            f" When it passes, the job takes {median} (p95 {p95}){usual_step}.",
+            f" The job normally takes {median}{usual_step}.",
             fix=self._fix(),
             yaml=self._yaml(),
         )
@@ -54,7 +55,7 @@ class Hang:
     def _fix(self) -> str:
         give = "Give the step"
         if self.limit.hung_step is None:
-            give = "GitHub's step times do not show where: find the step in the log, give it"
+            give = "Find the step that hangs in the log. Give it"
         job_limit = "A higher job limit will not help."
         if self.suggested_limit_minutes:
             job_limit = "Lower the job's limit too, so that a hang costs less."

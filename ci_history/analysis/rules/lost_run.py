@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ci_history.analysis.activity import activity_among
-from ci_history.analysis.finding import LOCK_CAVEAT, Finding, FindingKey, Wording
+from ci_history.analysis.finding import LOCK_CAVEAT, Finding, FindingKey, Waste, Wording
 from ci_history.analysis.history import History
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.replacements import outsider
@@ -32,11 +32,13 @@ class LostRun:
     culprits: Counter[tuple[str, str | None]]  # The cancelling runs are counted by event and branch.
 
     def wording(self) -> Wording:
-        runs = count(self.important_runs, f"{' and '.join(sorted(self.occasions))} run")
+        occasions = " and ".join(sorted(self.occasions))
+        runs = count(self.important_runs, f"{occasions} run")
         culprits = [f"{event} runs on {branch} ({times})" for (event, branch), times in self.culprits.most_common(3)]
         return Wording(
             title=f"{self.workflow} lost {self.lost_runs:,} of {runs} to other runs",
-            figures=f"Cancelled by {', '.join(culprits)}, on another commit.",
+            title_once_fixed=f"{self.workflow} no longer loses {occasions} runs",
+            figures=f"They were cancelled by {', '.join(culprits)}, which tested another commit.",
             fix="Put the event and the ref in the group, so that these runs have one of their own.",
             yaml=_YAML,
             offers_group=True,
@@ -65,8 +67,8 @@ def find(inputs: RuleInput) -> Iterator[Finding]:
             ),
             url=history.url(victims[-1]),
             sightings=len(victims),
-            last_seen_at=state.last_seen_at,
-            active=state.active,
+            activity=state,
+            waste=Waste(replaced=victims),
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ci_history.analysis import sizing
-from ci_history.analysis.activity import DORMANT_SECONDS
+from ci_history.analysis.activity import DORMANT_SECONDS, Activity
 from ci_history.analysis.files import NearJob
 from ci_history.analysis.finding import Finding, FindingKey, Unjudged, Wording
 from ci_history.analysis.headroom import LATEST_RUNS
@@ -32,7 +32,8 @@ class NearLimit:
         left = f"{duration(room.room_seconds)} to spare" if room.room_seconds > 0 else "nothing to spare"
         return Wording(
             title=f"{self.workflow} / {self.job.name} is close to {self._whose()} limit of {room.limit_minutes} min",
-            figures=f"Its last {len(room.greens)} green runs take up to {duration(room.p95_seconds)} (p95),"
+            title_once_fixed=f"{self.workflow} / {self.job.name} has enough time again",
+            figures=f"Its last {len(room.greens)} passing runs took up to about {duration(room.p95_seconds)},"
             f" with {left}.{self._growth()}",
             fix=raise_or_split(room.greens[-1].runner, suggested, self.cap_minutes),
             yaml=f"timeout-minutes: {suggested}" if suggested else None,
@@ -81,8 +82,12 @@ def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
             facts=NearLimit(workflow, job, *sizing.raised(p95, room.limit_minutes * MINUTE, room.cap_minutes)),
             url=f"{history.repo.url}/actions/runs/{latest.run_id}/job/{latest.job_id}",
             sightings=len(room.near_runs),
-            last_seen_at=latest.ended_at,
-            active=is_active(job),
+            activity=Activity(
+                latest.ended_at,
+                clean_runs=sum(green.ended_at > latest.ended_at for green in room.greens),
+                clean_runs_needed=LATEST_RUNS,
+                dormant=not is_active(job),
+            ),
         )
     for workflow_id, attempts in history.by_workflow.items():
         file = history.workflows[workflow_id]
@@ -99,5 +104,5 @@ def _doubt(missing: MissingFiles, path: str, attempts: list[Attempt]) -> str | N
     if greens and path in missing.unreadable:
         return f"near_limit needs {path}, but {missing.unreadable[path]}."
     if any(attempt.is_green_with_unfetched_jobs for attempt in greens[-LATEST_RUNS:]):
-        return "near_limit needs the jobs of the latest green runs, which are not fetched yet. Run `cihist sync`."
+        return "near_limit needs the jobs of the latest passing runs, which are not fetched yet. Run `cihist sync`."
     return None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ci_history.analysis.activity import activity_among
-from ci_history.analysis.finding import Finding, FindingKey, Unjudged, Wording
+from ci_history.analysis.finding import Finding, FindingKey, Unjudged, Waste, Wording
 from ci_history.analysis.history import History
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
@@ -19,9 +19,7 @@ _YAML = """\
 concurrency:
   group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.run_id }}
   cancel-in-progress: true"""
-_CAVEAT = (
-    "Not if these runs deploy, publish or share state, which the API cannot tell: a cancel could leave that half done."
-)
+_CAVEAT = "Does this workflow deploy, publish or share state? Then do not: a cancel could leave that half done."
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,7 @@ class NoCancel:
         share = self.wasted_seconds / self.workflow_seconds
         return Wording(
             title=f"{self.workflow} keeps running outdated pull request commits",
+            title_once_fixed=f"{self.workflow} no longer runs outdated pull request commits",
             figures=f"{count(self.outdated_runs, 'run')} went on after a newer commit arrived. Cancelling them would"
             f" have saved {self.wasted_seconds // MINUTE:,} runner min, {share:.0%} of the workflow's time.",
             fix="Give each pull request a group that cancels.",
@@ -65,8 +64,8 @@ def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
         workflow = history.workflow(workflow_id)
         if unfetched := _unfetched_greens(attempts):
             reason = (
-                f"{count(len(kept_going), 'run')} of {workflow} went on after a newer commit; what that cost takes the"
-                f" jobs of {count(unfetched, 'green run')}, which are not fetched."
+                f"{count(len(kept_going), 'run')} of {workflow} went on after a newer commit. What did that cost?"
+                f" The jobs of {count(unfetched, 'passing run')} are not fetched yet."
             )
             yield Unjudged((Kind.NO_CANCEL,), history.repo.name, workflow, reason, awaits_sync=True)
             continue
@@ -84,8 +83,8 @@ def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
             facts=NoCancel(workflow, len(sightings), wasted_seconds, workflow_seconds),
             url=history.url(sightings[-1]),
             sightings=len(sightings),
-            last_seen_at=state.last_seen_at,
-            active=state.active,
+            activity=state,
+            waste=Waste(outdated_at={attempt: kept_going[attempt] for attempt in sightings}),
         )
 
 

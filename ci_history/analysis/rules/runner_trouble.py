@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ci_history.analysis.activity import activity
-from ci_history.analysis.finding import Finding, FindingKey, Unjudged, Wording
+from ci_history.analysis.finding import Finding, FindingKey, Unjudged, Waste, Wording
 from ci_history.analysis.history import History
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
@@ -17,6 +17,7 @@ from ci_history.words import count
 
 FEWEST_RUNS, FEWEST_DAYS = 3, 2
 
+_TITLES = {Cause.RUNNER_LOST: "died during", Cause.NO_RUNNER: "never came for"}
 _WHAT = {Cause.RUNNER_LOST: "lost the runner", Cause.NO_RUNNER: "got no runner"}
 _FIXES = {
     Cause.RUNNER_LOST: "Look at that pool for preemption, scale-down and memory limits. A hosted runner is mostly"
@@ -37,14 +38,20 @@ class RunnerTrouble:
     def wording(self) -> Wording:
         causes = self.failures_by_cause.most_common()
         jobs = " and ".join(f"{count(number, 'job')} {_WHAT[cause]}" for cause, number in causes)
-        [(job, times)] = self.failures_by_job.most_common(1)
-        is_mostly_that_job = times > max(1, self.failures_by_job.total() / 2)
-        mostly = f"; the job was {job} {times:,} times" if is_mostly_that_job else ""
+        what = " or ".join(_TITLES[cause] for cause, _ in causes)
         return Wording(
-            title=f"Runners labelled {self.runner} let down {count(self.runs, 'run')}",
-            figures=f"{jobs}, on {self.days} days{mostly}.",
+            title=f"{self.runner} runners {what} {count(self.runs, 'run')}{self._usual_job()}",
+            title_once_fixed=f"{self.runner} runners are reliable again",
+            figures=f"{jobs}, on {self.days} different days.",
             fix=" ".join(_FIXES[cause] for cause, _ in causes),
         )
+
+    def _usual_job(self) -> str:
+        [(job, times)] = self.failures_by_job.most_common(1)
+        failures = self.failures_by_job.total()
+        if times <= failures / 2:
+            return ""
+        return f', {"always" if times == failures else "mostly"} in the job "{job}"'
 
 
 def is_troubled(failures: list[RunnerFailure]) -> bool:
@@ -71,7 +78,7 @@ def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
     history = inputs.history
     struck = [attempt for attempt in history.attempts if attempt.cause in (Cause.RUNNER_LOST, Cause.NO_RUNNER)]
     if len(struck) >= FEWEST_RUNS and any(attempt.awaits_job_list for attempt in struck):
-        reason = "Some jobs lost their runners or got none, and it is not fetched yet which runners those were."
+        reason = "Some jobs lost their runners or got none. Which runners? That is not fetched yet."
         yield Unjudged((Kind.RUNNER_TROUBLE,), history.repo.name, None, reason, awaits_sync=True)
     for runner in inputs.troubled_runners:
         failures = runner.failures
@@ -86,7 +93,7 @@ def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
         state = activity(sightings, runner.clean_end_times, history.as_of)
         workflow_ids = {failure.workflow_id for failure in failures}
         if doubt := state.doubt(attempt for attempt in history.attempts if attempt.workflow_id in workflow_ids):
-            reason = f"{facts.wording().title}; {doubt}."
+            reason = f"{facts.wording().title}. {doubt}"
             yield Unjudged(
                 (Kind.RUNNER_TROUBLE,), history.repo.name, None, reason, awaits_sync=True, runner=runner.labels
             )
@@ -97,8 +104,8 @@ def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
             facts=facts,
             url=failures[-1].url,
             sightings=len(sightings),
-            last_seen_at=state.last_seen_at,
-            active=state.active,
+            activity=state,
+            waste=Waste(job_ids=[failure.job_id for failure in failures]),
         )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ci_history.analysis.activity import activity_among
-from ci_history.analysis.finding import LOCK_CAVEAT, Finding, FindingKey, Wording
+from ci_history.analysis.finding import LOCK_CAVEAT, Finding, FindingKey, Waste, Wording
 from ci_history.analysis.history import History, started_between
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
@@ -47,8 +47,10 @@ class SameCommit:
             yaml, caveat = _YAML, LOCK_CAVEAT
         return Wording(
             title=f"{self.workflow} starts twice on one commit and cancels itself",
-            figures=f"{count(self.attempts, 'attempt')} on {count(self.commits, 'commit')}, mostly from {events}."
-            " Each leaves a cancelled check on a live commit.",
+            title_once_fixed=f"{self.workflow} no longer cancels itself on one commit",
+            figures=f"That happened {count(self.attempts, 'time')} on {count(self.commits, 'commit')},"
+            f" mostly from {events}."
+            " Each time, the commit is left with a cancelled check.",
             fix=fix,
             yaml=yaml,
             caveat=caveat,
@@ -79,8 +81,8 @@ def find(inputs: RuleInput) -> Iterator[Finding]:
             facts=SameCommit(workflow, len(victims), commits, commonest_events, history.repo.default_branch),
             url=history.url(victims[-1]),
             sightings=len(victims),
-            last_seen_at=state.last_seen_at,
-            active=state.active,
+            activity=state,
+            waste=Waste(replaced=victims),
         )
 
 

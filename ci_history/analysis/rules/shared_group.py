@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ci_history.analysis.activity import activity_among
-from ci_history.analysis.finding import LOCK_CAVEAT, Finding, FindingKey, Wording
+from ci_history.analysis.finding import LOCK_CAVEAT, Finding, FindingKey, Waste, Wording
 from ci_history.analysis.history import started_between
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.replacements import outsider
@@ -37,12 +37,14 @@ class SharedGroup:
     def wording(self) -> Wording:
         top = self.cancels_by_culprit.most_common(3)
         worst, _ = top[0]
-        culprits = ", ".join(f"{culprit.name} ({times})" for culprit, times in top)
+        culprits = worst.name if len(top) == 1 else ", ".join(f"{culprit.name} ({times})" for culprit, times in top)
+        cancels = self.cancels_by_culprit.total()
+        how_many = "All" if cancels == self.attempts > 1 else f"{cancels:,} of"
         group = f' The latest group was "{self.latest_group}".' if self.latest_group else ""
         return Wording(
             title=f"{self.workflow} shares its concurrency group with {worst.name}",
-            figures=f"{self.cancels_by_culprit.total():,} of {count(self.attempts, 'attempt')} were cancelled by"
-            f" {culprits}, going by timing.{group}",
+            title_once_fixed=f"{self.workflow} is no longer cancelled by {worst.name}",
+            figures=f"{how_many} {count(self.attempts, 'attempt')} appear to have been cancelled by {culprits}.{group}",
             fix="Put the workflow and the pull request's number in the group.",
             yaml=_YAML,
             offers_group=True,
@@ -76,8 +78,8 @@ def find(inputs: RuleInput) -> Iterator[Finding]:
             ),
             url=history.url(victims[-1]),
             sightings=len(victims),
-            last_seen_at=state.last_seen_at,
-            active=state.active,
+            activity=state,
+            waste=Waste(replaced=victims),
         )
 
 

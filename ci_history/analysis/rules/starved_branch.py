@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from ci_history.analysis.activity import activity_among
-from ci_history.analysis.finding import LOCK_CAVEAT, Finding, FindingKey, Wording
+from ci_history.analysis.finding import LOCK_CAVEAT, Finding, FindingKey, Waste, Wording
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.rules.stuck_group import jams
@@ -36,18 +36,22 @@ class StarvedBranch:
     workflow: str
     branch: str | None
     pushes: int
-    verdicts: int
+    cancelled: int
     stopped_after_starting: int
     worst_streak: Streak | None  # This is None where over half were stopped, which is reason enough.
 
     def wording(self) -> Wording:
         if streak := self.worst_streak:
             gap = roughly(streak.gap_seconds)
-            figures = f"Concurrency cancelled {len(streak.pushes)} in a row, which left it {gap} without a verdict."
+            figures = f"{len(streak.pushes)} were cancelled in a row, which left {self.branch} untested for {gap}."
+        elif self.stopped_after_starting < self.cancelled:
+            figures = f"Concurrency stopped {self.stopped_after_starting:,} of them midway, and the rest in the queue."
         else:
-            figures = f"Concurrency stopped {self.stopped_after_starting:,} runs after they had started."
+            figures = "Concurrency stopped them midway."
+        pushes = f"{self.cancelled:,} of {self.pushes:,} pushes to {self.branch}"
         return Wording(
-            title=f"{self.workflow} reached a verdict on {self.verdicts:,} of {self.pushes:,} pushes to {self.branch}",
+            title=f"{pushes} were cancelled before {self.workflow} finished",
+            title_once_fixed=f"{self.workflow} finishes on pushes to {self.branch} again",
             figures=figures,
             fix="Cancel only on pull requests, and key the group on the commit so that each one is tested.",
             yaml=_YAML,
@@ -88,14 +92,14 @@ def find(inputs: RuleInput) -> Iterator[Finding]:
                 workflow=workflow,
                 branch=history.repo.default_branch,
                 pushes=len(pushes),
-                verdicts=sum(map(_has_verdict, pushes)),
+                cancelled=sum(push.was_replaced for push in pushes),
                 stopped_after_starting=len(stopped),
                 worst_streak=worst_streak,
             ),
             url=history.url(sightings[-1]),
             sightings=len(sightings),
-            last_seen_at=state.last_seen_at,
-            active=state.active,
+            activity=state,
+            waste=Waste(replaced=sightings),
         )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ci_history.analysis.activity import Activity
 from ci_history.analysis.finding import Finding, FindingKey, Unjudged, Wording
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
@@ -39,6 +40,7 @@ class StuckGroup:
             behind = f'{later_runs} lost the job "{self.job}" behind it, and none has started that job.'
         return Wording(
             title=f"{self.workflow} is stuck behind a run that has waited {roughly(self.waited_seconds)}",
+            title_once_fixed=f"{self.workflow} is no longer stuck",
             figures=f"Run {self.waiter.run_id} is {self.waiter.status.replace('_', ' ')}. {behind}",
             fix="Approve or cancel that run. If it waits for approval, take the lock only after that:",
             yaml=_YAML,
@@ -69,7 +71,7 @@ def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
         starves_branch = waiter.event == "push" and history.is_on_default_branch(waiter)
         stands_in_for = (Kind.STARVED_BRANCH,) if starves_branch else ()
         if jam.is_in_doubt:
-            reason = f"A run of {workflow} has waited over a day, and those behind it are unread."
+            reason = f"A run of {workflow} has waited over a day. Does it hold others up? Those are not fetched yet."
             yield Unjudged((Kind.STUCK_GROUP, *stands_in_for), history.repo.name, workflow, reason, awaits_sync=True)
             continue
         yield Finding(
@@ -78,8 +80,7 @@ def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
             facts=StuckGroup(workflow, waiter, history.as_of - waiter.started_at, jam.replaced_runs, jam.job),
             url=history.url(waiter),
             sightings=jam.replaced_runs,
-            last_seen_at=history.as_of,
-            active=True,
+            activity=Activity(history.as_of, clean_runs=0, clean_runs_needed=1),
             stands_in_for=stands_in_for,
         )
 

@@ -26,8 +26,9 @@ class TightLimit:
             fix = f"Fixed: the file now allows {duration(limit.seconds_in_file or 0)}."
         return Wording(
             title=f"{limit.workflow} / {limit.job} has outgrown its limit of {duration(limit.stopped_after_seconds)}",
-            figures=f"{count(len(limit.timeouts), 'timeout')}. Its {count(len(limit.greens), 'green run')} take"
-            f" {median} (median) to {p95} (p95): it is slow, not hung.{self._in_file()}",
+            title_once_fixed=f"{limit.workflow} / {limit.job} no longer runs out of time",
+            figures=f"{count(len(limit.timeouts), 'timeout')}. It is slow, not hung: the job normally takes"
+            f" {median}, and its slower runs {p95}.{self._in_file()}",
             fix=fix,
             yaml=f"timeout-minutes: {suggested}" if suggested else None,
         )
