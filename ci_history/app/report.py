@@ -44,7 +44,7 @@ class ReportRequest:
     with_days: bool = False  # A chart needs the figures of each day, whatever `by` is.
     sync_first: bool = False
     with_news: bool = False  # Telling what is new or fixed makes a report up to four times as slow.
-    prices: Mapping[str, float] = field(default_factory=dict)  # These are USD a minute, by label.
+    prices: Mapping[str, float] = field(default_factory=dict)  # USD a minute, by runs-on label in lower case.
 
 
 @dataclass(frozen=True)
