@@ -21,12 +21,12 @@ def draw_table(table: Table, console: Console) -> list[Text]:
     links = [column for column in widths if _holds_only_links([row[column] for row in rows[1:]])]
     links_below: list[int] = []
     if not links:
-        widths = _fitted(widths, table.numeric, console.width)
+        widths = _fitted(widths, table.numeric, console)
     elif console.is_terminal and _total(widths) > console.width and len(links) < len(widths):
         # A terminal would fold the long row inside its link. In a pipe, the row stays one line for grep.
         links_below = links
         others = {column: width for column, width in widths.items() if column not in links}
-        widths = _fitted(others, table.numeric, console.width)
+        widths = _fitted(others, table.numeric, console)
 
     lines = [Text(line, "bold") for line in _row(rows[0], widths, table.numeric, console.width)]
     for row in rows[1:]:
@@ -45,11 +45,13 @@ def _total(widths: dict[int, int]) -> int:
     return sum(widths.values()) + len(_GAP) * (len(widths) - 1)
 
 
-def _fitted(widths: dict[int, int], numeric: Sequence[int], room: int) -> dict[int, int]:
+def _fitted(widths: dict[int, int], numeric: Sequence[int], console: Console) -> dict[int, int]:
     """The widest columns of words give way. If that cannot make the table fit, it is left as it is."""
     fitted = dict(widths)
-    words = [column for column in widths if column not in numeric]
-    excess = _total(widths) - room
+    words = sorted((column for column in widths if column not in numeric), key=widths.__getitem__, reverse=True)
+    if not console.is_terminal:
+        del words[1:]  # A pipe can carry a long line, so a table there folds one column at most.
+    excess = _total(widths) - console.width
     if excess > sum(max(0, widths[column] - _NARROWEST_COLUMN) for column in words):
         return widths
     for _ in range(excess):

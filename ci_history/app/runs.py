@@ -1,0 +1,56 @@
+"""Lists the attempts behind a count."""
+
+import sqlite3
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from ci_history.app.feedback import Feedback
+from ci_history.app.report import Report, ReportRequest, read_after_fetching, read_report
+from ci_history.app.scope import Scope
+from ci_history.app.settings import Settings
+from ci_history.causes.vocabulary import Cause
+from ci_history.clock import Clock
+from ci_history.queries import attempt_list
+from ci_history.queries.attempt_list import AttemptCounts, AttemptFilter, ListedAttempt
+
+
+@dataclass(frozen=True)
+class RunsRequest:
+    scope: Scope
+    causes: frozenset[Cause] = frozenset()
+    commit: str | None = None
+    pull_request: int | None = None
+    limit: int | None = None
+
+
+@dataclass(frozen=True)
+class RunList:
+    request: RunsRequest
+    attempts: Iterable[ListedAttempt]  # They are read as they are asked for, and only once.
+    counts: AttemptCounts  # The limit plays no part in these.
+    earliest_missed: str | None  # When the first match was created, if the period may have left it out by mistake.
+    report: Report  # It says how much of the period is fetched.
+
+    @property
+    def shown(self) -> int:
+        return min(self.counts.total, self.request.limit or self.counts.total)
+
+
+def list_runs(
+    settings: Settings, request: RunsRequest, clock: Clock, feedback: Feedback, show: Callable[[RunList], None]
+) -> None:
+    """The attempts can be read only inside `show`, so that a list of any length needs little memory."""
+    report_request = ReportRequest(request.scope)
+
+    def read(db: sqlite3.Connection) -> None:
+        report = read_report(db, settings, report_request, clock, with_advice=False)
+        wanted = AttemptFilter(report.figures.selection, request.causes, request.commit)
+        counts = attempt_list.count_listed(db, wanted)
+        # Whoever names a commit or a pull request, and no period, expects all of its runs.
+        expects_all = (request.commit or request.pull_request) and not request.scope.since
+        earliest = None
+        if expects_all or not counts.total:
+            earliest = attempt_list.first_created_at(db, wanted.before_period())
+        show(RunList(request, attempt_list.newest_attempts(db, wanted, request.limit), counts, earliest, report))
+
+    read_after_fetching(settings, report_request, clock, feedback, read)

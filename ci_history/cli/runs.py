@@ -1,0 +1,91 @@
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from ci_history.causes.vocabulary import TIMEOUTS, Cause
+from ci_history.cli import options
+from ci_history.cli.console import STDERR, complain
+from ci_history.cli.output import output_to
+from ci_history.cli.quantities import parse_count
+from ci_history.clock import Clock
+from ci_history.errors import UsageError
+from ci_history.render.formats import RowsFormat
+
+if TYPE_CHECKING:
+    from ci_history.app.runs import RunList
+
+TABLE_ROWS = 20
+_CAUSES = {"timeout": TIMEOUTS} | {cause.value: frozenset({cause}) for cause in Cause}
+
+Causes = Annotated[
+    list[str] | None,
+    Option("--cause", metavar="CAUSE", help=f"Only this cause: {', '.join(_CAUSES)}. Repeat for more."),
+]
+Commit = Annotated[str | None, Option(metavar="SHA", help="Only this commit, by its SHA or URL.")]
+PullRequest = Annotated[str | None, Option("--pr", metavar="N", help="Only this pull request, by its number or URL.")]
+Limit = Annotated[
+    str | None,
+    Option(metavar="N", help=f"Only the newest N. By default {TABLE_ROWS} in a table, and all in other formats."),
+]
+Format = Annotated[RowsFormat, Option("--format", case_sensitive=False, help="How to write it.")]
+
+
+def runs(
+    repo: options.ReposHereFirst = None,
+    org: options.Orgs = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    workflow: options.Workflow = None,
+    branch: options.Branch = None,
+    event: options.Event = None,
+    cause: Causes = None,
+    commit: Commit = None,
+    pull_request: PullRequest = None,
+    limit: Limit = None,
+    output_format: Format = RowsFormat.TABLE,
+    output: options.Output = None,
+    db: options.Db = None,
+    api_url: options.ApiUrl = None,
+) -> None:
+    """List the runs behind a count, newest first, with why each stopped and its link."""
+    from ci_history.app.here import here_first
+    from ci_history.app.runs import RunsRequest, list_runs
+    from ci_history.cli import filters
+    from ci_history.render.runs import all_notices, write_runs
+
+    settings = options.parse_settings(db, api_url)
+    repos, owners = options.parse_repos(settings, repo), options.parse_owners(settings, org)
+    scope = filters.parse_scope(
+        repos, owners=owners, since=since, until=until, workflow=workflow, branch=branch, event=event
+    )
+    request = RunsRequest(here_first(settings, scope), _parse_causes(cause), commit, None, _parse_limit(limit, output_format))
+    with output_to(output, settings) as out:
+
+        def show(listed: "RunList") -> None:
+            if output_format in (RowsFormat.CSV, RowsFormat.JSON):  # Rows have no place for what is missing.
+                for notice in all_notices(listed):
+                    complain(notice)
+            write_runs(listed, output_format, out)
+
+        list_runs(settings, request, Clock(), STDERR, show)
+
+
+def _parse_causes(typed: list[str] | None) -> frozenset[Cause]:
+    return frozenset(cause for name in options.split_commas(typed) for cause in _parse_cause(name))
+
+
+def _parse_cause(typed: str) -> frozenset[Cause]:
+    """A table prints job_timeout as "job timeout", and people type what they have read."""
+    name = "_".join(typed.lower().replace("-", " ").split())
+    if name not in _CAUSES:
+        raise UsageError(f"--cause '{typed}' is not a cause. Choose from {', '.join(_CAUSES)}")
+    return _CAUSES[name]
+
+
+def _parse_limit(typed: str | None, output_format: RowsFormat) -> int | None:
+    if typed is None:
+        return TABLE_ROWS if output_format is RowsFormat.TABLE else None
+    limit = parse_count("--limit", typed)
+    if not limit:
+        raise UsageError(f"--limit '{typed}' would list nothing; give 1 or more")
+    return limit
