@@ -24,7 +24,9 @@ FLAGS = {
     "fix": f"{FILTERS} --kind --write --output",
     "status": "--db",
     "forget": "--repo --org --delete --db --api-url",
-    "sql": "--format --db",
+    "sql": "--format --output --db",
+    "runs": "--repo -R --org --since --until --workflow --branch --event --cause --commit --pr --limit --format"
+    " --output --db --api-url",
     "demo": "--by --format --all --db",
 }
 VIEWS = {

@@ -33,6 +33,10 @@ def outputs(site):
         "limits.txt": "".join(
             site.run("limits", "--since", "14d", "--format", form).out for form in ("table", "csv", "markdown")
         ),
+        "runs.txt": "".join(
+            site.run("runs", "--since", "14d", "--limit", "6", *options).out
+            for options in ((), ("--cause", "timeout", "--format", "markdown"))
+        ),
         "explain.txt": site.run("explain", timed_out).out + site.run("explain", replaced).out,
         "explain.json": site.run("explain", timed_out, "--format", "json").out,
         "check.txt": site.run("check", "--max-timeout-rate", "2%", "--fail-on", "hang", code=4).out,

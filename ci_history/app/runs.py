@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from ci_history.app.feedback import Feedback
+from ci_history.app.pull_requests import find_pull_request
+from ci_history.app.reading import snapshot
 from ci_history.app.report import Report, ReportRequest, read_after_fetching, read_report
 from ci_history.app.scope import Scope
 from ci_history.app.settings import Settings
 from ci_history.causes.vocabulary import Cause
 from ci_history.clock import Clock
+from ci_history.errors import UsageError
 from ci_history.queries import attempt_list
 from ci_history.queries.attempt_list import AttemptCounts, AttemptFilter, ListedAttempt
 
@@ -41,10 +44,14 @@ def list_runs(
 ) -> None:
     """The attempts can be read only inside `show`, so that a list of any length needs little memory."""
     report_request = ReportRequest(request.scope)
+    pull_request = None
+    if request.pull_request:
+        repo = _sole_repo(settings, request.scope)
+        pull_request = find_pull_request(settings, repo, request.pull_request, clock, feedback)
 
     def read(db: sqlite3.Connection) -> None:
         report = read_report(db, settings, report_request, clock, with_advice=False)
-        wanted = AttemptFilter(report.figures.selection, request.causes, request.commit)
+        wanted = AttemptFilter(report.figures.selection, request.causes, request.commit, pull_request)
         counts = attempt_list.count_listed(db, wanted)
         # Whoever names a commit or a pull request, and no period, expects all of its runs.
         expects_all = (request.commit or request.pull_request) and not request.scope.since
@@ -54,3 +61,14 @@ def list_runs(
         show(RunList(request, attempt_list.newest_attempts(db, wanted, request.limit), counts, earliest, report))
 
     read_after_fetching(settings, report_request, clock, feedback, read)
+
+
+def _sole_repo(settings: Settings, scope: Scope) -> str:
+    """Each repository numbers its own pull requests."""
+    names = scope.repos
+    if settings.path.exists():
+        with snapshot(settings) as db:
+            names = scope.repo_names(db)
+    if len(names) != 1:
+        raise UsageError("--pr needs one repository; name it with --repo OWNER/NAME, or give the pull request's URL")
+    return names[0]

@@ -1,9 +1,12 @@
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from ci_history.app.references import CommitRef, PullRequestRef, check_host, quotable
+from ci_history.app.settings import Settings
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
-from ci_history.cli import options
+from ci_history.cli import names, options
 from ci_history.cli.console import STDERR, complain
 from ci_history.cli.output import output_to
 from ci_history.cli.quantities import parse_count
@@ -13,6 +16,7 @@ from ci_history.render.formats import RowsFormat
 
 if TYPE_CHECKING:
     from ci_history.app.runs import RunList
+    from ci_history.app.scope import Scope
 
 TABLE_ROWS = 20
 _CAUSES = {"timeout": TIMEOUTS} | {cause.value: frozenset({cause}) for cause in Cause}
@@ -58,7 +62,15 @@ def runs(
     scope = filters.parse_scope(
         repos, owners=owners, since=since, until=until, workflow=workflow, branch=branch, event=event
     )
-    request = RunsRequest(here_first(settings, scope), _parse_causes(cause), commit, None, _parse_limit(limit, output_format))
+    sha = number = None
+    if commit is not None:
+        commit_ref = names.parse_commit(commit)
+        sha, scope = commit_ref.sha, _in_repo_of(commit_ref, commit, scope, settings)
+    if pull_request is not None:
+        pull_ref = names.parse_pull_request(pull_request)
+        number, scope = pull_ref.number, _in_repo_of(pull_ref, pull_request, scope, settings)
+    causes, most = _parse_causes(cause), _parse_limit(limit, output_format)
+    request = RunsRequest(here_first(settings, scope), causes, sha, number, most)
     with output_to(output, settings) as out:
 
         def show(listed: "RunList") -> None:
@@ -70,8 +82,24 @@ def runs(
         list_runs(settings, request, Clock(), STDERR, show)
 
 
+def _in_repo_of(ref: CommitRef | PullRequestRef, typed: str, scope: "Scope", settings: Settings) -> "Scope":
+    """A URL names its repository, which the other options must not contradict."""
+    if ref.repo is None:
+        return scope
+    check_host(ref.host, typed, any_host=settings.server_is_named)
+    named = [*scope.repos, *scope.owners]
+    if named and not {ref.repo.lower(), ref.repo.lower().partition("/")[0]} & {name.lower() for name in named}:
+        raise UsageError(f"'{quotable(typed)}' is in {ref.repo}, not in {' or '.join(named)}. Leave one of them out")
+    return replace(scope, repos=(ref.repo,), owners=())
+
+
 def _parse_causes(typed: list[str] | None) -> frozenset[Cause]:
-    return frozenset(cause for name in options.split_commas(typed) for cause in _parse_cause(name))
+    causes: set[Cause] = set()
+    for value in typed or ():
+        # A blank value is refused, or an unset shell variable would list everything.
+        for name in [part for part in value.split(",") if part.strip()] or [value]:
+            causes |= _parse_cause(name)
+    return frozenset(causes)
 
 
 def _parse_cause(typed: str) -> frozenset[Cause]:

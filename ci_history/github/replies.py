@@ -22,6 +22,7 @@ from ci_history.github.retries import RateLimited, Transient
 from ci_history.github.server import Server
 from ci_history.github.server_time import parse_http_date
 from ci_history.github.values import ETag
+from ci_history.links import shortened
 
 MAX_BODY_BYTES = 16 << 20  # A full page of runs is 1.4 MB.
 MAX_BODY_SECONDS = 25
@@ -116,7 +117,7 @@ def _message(response: httpx.Response, body: bytes | bytearray) -> str:
         message = str(json.loads(body)["message"])
     except (ValueError, TypeError, KeyError, RecursionError):
         return ""
-    return without_token(message, response.request)[:300].encode(errors="replace").decode()
+    return shortened(without_token(message, response.request), 300).encode(errors="replace").decode()
 
 
 def without_token(text: str, request: httpx.Request) -> str:

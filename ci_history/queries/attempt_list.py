@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, replace
 
 from ci_history.causes.vocabulary import NEVER_RAN, Cause
 from ci_history.queries.selection import BRANCH_LABEL, Selection
+from ci_history.store.pull_requests import StoredPullRequest
 
 _NO_LIMIT = -1
 
@@ -48,6 +49,7 @@ class AttemptFilter:
     selection: Selection
     causes: frozenset[Cause] = frozenset()  # An attempt may have any of them. Empty means every attempt.
     commit: str | None = None  # This is a SHA or its start, in lower case.
+    pull_request: StoredPullRequest | None = None
 
     @property
     def where(self) -> str:
@@ -56,11 +58,14 @@ class AttemptFilter:
             conditions.append("cause IN (SELECT value FROM json_each(:causes))")
         if self.commit:
             conditions.append("substr(head_sha, 1, length(:commit)) = :commit")
+        if self.pull_request:
+            conditions.append(self.pull_request.where)
         return " AND ".join(conditions)
 
     @property
     def params(self) -> dict[str, object]:
-        return self.selection.params | {"causes": json.dumps(list(self.causes)), "commit": self.commit}
+        params = self.selection.params | {"causes": json.dumps(list(self.causes)), "commit": self.commit}
+        return params | self.pull_request.params if self.pull_request else params
 
     def before_period(self) -> "AttemptFilter":
         return replace(self, selection=replace(self.selection, since=0, until=self.selection.since))

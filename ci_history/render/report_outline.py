@@ -43,13 +43,13 @@ def subject(report: Report) -> str:
     return ", ".join(report.repos) if len(report.repos) <= MOST_NAMED_REPOS else f"{len(report.repos)} repositories"
 
 
-def context(report: Report) -> str:
+def context(report: Report, *, with_runs: bool = True) -> str:
     figures = report.figures
     selection = figures.selection
     parts = [f"{subject(report)} (simulated)" if report.simulated else subject(report)]
     parts += [f"{name} {' or '.join(values)}" for name, values in selection.filters.items()]
     parts.append(f"{span(selection.since, selection.until)} UTC")
-    parts += [count(figures.runs, "run")] if figures.totals.attempts else []
+    parts += [count(figures.runs, "run")] if with_runs and figures.totals.attempts else []
     return " · ".join([*parts, _last_sync(report)])
 
 

@@ -55,8 +55,9 @@ def outcome(attempt: ListedAttempt) -> str:
 
 
 def _outline(runs: RunList, output_format: RowsFormat) -> Outline:
+    context = report_outline.context(runs.report, with_runs=False)
     opening: list[Block] = [Line(notice, "notice") for notice in notices.all_notices(runs.report)]
-    opening += [Line(_headline(runs), "headline"), Line(_context(runs), "quiet")]
+    opening += [Line(_headline(runs), "headline"), Line(context, "quiet")]
     table: list[Block] = [_table(runs, output_format)] if runs.counts.total else []
     closing: list[Block] = [Line(step) for step in _cut_short(runs) + _next_steps(runs)]
     return [section for section in (opening, table, closing) if section]
@@ -80,10 +81,6 @@ def _headline(runs: RunList) -> str:
         "not fetched": tally.unfetched,
     }
     return f"{sentence}: {counts(parts)}."
-
-
-def _context(runs: RunList) -> str:
-    return report_outline.context(runs.report, with_runs=False)
 
 
 def _table(runs: RunList, output_format: RowsFormat) -> Table:
@@ -121,13 +118,14 @@ def _next_steps(runs: RunList) -> list[str]:
         return [f"There are matches from before this period. To see them, use --since {runs.earliest_missed[:_DAY]}."]
     if runs.counts.total or runs.report.slips:  # A mistyped filter has been named, with its remedy.
         return []
-    request = runs.request
-    if (request.commit or request.pull_request) and not request.causes and not runs.report.figures.selection.filters:
+    request, filters = runs.request, runs.report.figures.selection.filters
+    if (request.commit or request.pull_request) and not request.causes and not filters:
         named = f"--commit {request.commit}" if request.commit else f"--pr {request.pull_request}"
         repo = "OWNER/NAME" if runs.report.has_several_repos else runs.report.repos[0]
         return [f"To ask GitHub for its runs: cihist explain --repo {repo} {named}{runs.report.flags}"]
-    filters = {"cause": request.causes, "commit": request.commit, "pr": request.pull_request}
-    used = [f"--{name}" for name, value in (filters | dict(runs.report.figures.selection.filters)).items() if value]
+    options: dict[str, object] = {"cause": request.causes, "commit": request.commit, "pr": request.pull_request}
+    options |= {"until": request.scope.until, **filters}
+    used = [f"--{name}" for name, value in options.items() if value]
     if used:
         return [f"To see more, leave out {' or '.join(used)}."]
     command = notices.sync_command(runs.report)

@@ -48,3 +48,36 @@ def test_a_query_from_a_file_as_windows_saves_it(synced, monkeypatch):
 def test_an_endless_table_is_refused(synced):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n"
     assert "add a LIMIT" in synced.run("sql", endless, code=2).err
+
+
+def test_with_no_query_it_lists_the_views(synced):
+    assert "coverage\n  repo, followed, listed_from" in synced.run("sql").out
+    rows = synced.run("sql", "--format", "json").json
+    assert {row["view"] for row in rows} == set(synced.column("SELECT name FROM sqlite_master WHERE type = 'view'"))
+    assert {"view": "job_outcomes", "column": "runner"} in rows
+
+
+@pytest.mark.parametrize(
+    ("query", "advice"),
+    [
+        ("SELECT a.Brnach FROM attempt_outcomes AS a", "Did you mean branch?"),
+        ("SELECT sha FROM run_outcomes", "Did you mean head_sha?"),
+        ("SELECT duration FROM job_outcomes", "Did you mean run_seconds?"),
+        (
+            "SELECT cause FROM run_outcomes",
+            "Did you mean final_cause? It is a column of attempt_outcomes, job_outcomes.",
+        ),
+        ("SELECT * FROM attempt_outcome", "Did you mean attempt_outcomes"),
+        ("SELECT * FROM main.workflow_runs", "Did you mean run_outcomes?"),
+        ("SELECT zzz FROM coverage", "no such column: zzz. `cihist sql` with no query lists"),
+    ],
+)
+def test_an_unknown_name_leads_to_the_near_ones(synced, query, advice):
+    assert advice in synced.run("sql", query, code=2).err
+
+
+def test_a_failed_query_leaves_the_saved_file_as_it_was(synced, tmp_path):
+    file = tmp_path / "rows.csv"
+    assert synced.run("sql", "SELECT 'é' AS a", "--format", "csv", "--output", file).out == ""
+    synced.run("sql", "SELECT nothing_like_it", "--output", file, code=2)
+    assert file.read_text("utf-8") == "a\né\n"

@@ -41,6 +41,7 @@ def hostile(site):
 def test_no_command_lets_a_name_act_on_the_terminal(hostile):
     commands = [("report", "--by", "branch", "--format", form) for form in ("table", "json", "csv", "markdown", "html")]
     commands += [("sql", "SELECT * FROM step_outcomes", "--format", form) for form in ("table", "json", "csv")]
+    commands += [("runs", "--format", form) for form in ("table", "json", "csv", "markdown")]
     commands += [("explain", run_id) for run_id in hostile.column("SELECT run_id FROM run_outcomes")]
     output = "".join(hostile.run(*command).out for command in commands)
     assert not re.search("[\x1b\x9b\u202e]", output)
@@ -51,7 +52,9 @@ def test_json_keeps_names_exactly(hostile):
     assert {group["key"] for group in hostile.report("--by", "workflow")["groups"]} == set(NAMES)
 
 
-@pytest.mark.parametrize("command", [("report", "--by", "job"), ("sql", "SELECT branch, -1 FROM run_outcomes")])
+@pytest.mark.parametrize(
+    "command", [("report", "--by", "job"), ("runs",), ("sql", "SELECT branch, -1 FROM run_outcomes")]
+)
 def test_no_cell_is_a_formula(hostile, command):
     cells = {
         cell for row in list(csv.reader(io.StringIO(hostile.run(*command, "--format", "csv").out)))[1:] for cell in row
