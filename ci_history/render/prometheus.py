@@ -11,7 +11,6 @@ from prometheus_client.registry import Collector
 from ci_history.analysis.kinds import Kind
 from ci_history.app.report import Report
 from ci_history.causes.vocabulary import Cause
-from ci_history.render.notices import is_stale
 from ci_history.render.text import visible
 
 Labels = tuple[str, ...]
@@ -63,10 +62,10 @@ def _coverage(report: Report) -> Iterator[GaugeMetricFamily]:
     synced_at: dict[Labels, int] = {}
     for coverage in figures.totals.coverage:
         repo = coverage.repo.name
-        totals = figures.totals  # PER_REPO
+        totals = figures.by_repo[repo]
         complete[(repo,)] = totals.complete
         jobs_complete[(repo,)] = totals.jobs_complete
-        stale[(repo,)] = is_stale(coverage, report)
+        stale[(repo,)] = coverage.is_stale(report.now)
         synced_at[(repo,)] = coverage.repo.synced_at or 0
     by_repo = ("repo",)
     yield _gauge("complete", "1 if every attempt up to the last sync is counted and read.", by_repo, complete)

@@ -73,17 +73,22 @@ def causes(report: Report) -> list[Block]:
     return [report_tables.cause_table(report), *(Line(note, "quiet") for note in _notes(report))]
 
 
+def findings_heading(report: Report) -> str:
+    if any(finding.active for finding in report.advice.findings):
+        return "Needs attention"
+    if report.advice.unjudged or not report.figures.totals.complete or not report.is_all_fetched:
+        return "No findings so far, but some things could not be checked."
+    return "Nothing needs attention."
+
+
 def findings(report: Report, *, show_all: bool) -> list[Block]:
     advice, totals = report.advice, report.figures.totals
     active = [finding for finding in advice.findings if finding.active]
     shown = advice.findings if show_all else active[:TOP_FINDINGS]
     if not (totals.attempts or shown):
         return []
-    heading = "Needs attention" if active else "Nothing needs attention."
-    if not active and (advice.unjudged or not totals.complete or not report.is_all_fetched):
-        heading = "No findings so far, but some things could not be checked."
     unjudged = advice.unjudged if show_all else advice.unjudged[:TOP_UNJUDGED]
-    blocks: list[Block] = [Line(heading, "heading")]
+    blocks: list[Block] = [Line(findings_heading(report), "heading")]
     blocks += _cards(shown, report)
     fixed = [finding for finding in advice.findings if finding.is_fixed]
     if not show_all:
