@@ -19,12 +19,14 @@ FLAGS = {
     "limits": "--repo -R --org --output --since --until --workflow --branch --event --format --db --api-url",
     "check": f"{FILTERS} --org --format --max-timeout-rate --max-concurrency-rate --fail-on --max-age",
     "sync": "--repo --org --since --depth --max-requests --reserve --wait --every --verbose --db --api-url"
-    " --token-file --no-graphql",
+    " --token-file --no-graphql -R --metrics --config",
     "explain": "--no-graphql --repo --format --verbose --db --api-url",
     "fix": f"{FILTERS} --kind --write",
     "status": "--format --output --db",
     "forget": "--repo -R --org --delete --db --api-url",
-    "sql": "--format --db",
+    "sql": "--format --output --db",
+    "runs": "--repo -R --org --since --until --workflow --branch --event --cause --commit --pr --limit --format"
+    " --output --db --api-url",
     "demo": "--output --by --format --all --db",
 }
 VIEWS = {

@@ -1,11 +1,13 @@
 """A sync as cron runs it, or as a service that stays up."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 from ci_history.app.feedback import SILENT, Feedback, storage_problem
 from ci_history.app.fetching import Outcome, SyncRequest, run_sync
+from ci_history.app.here import repo_here
 from ci_history.app.settings import Settings
 from ci_history.app.sync_options import SyncOptions
 from ci_history.clock import Clock
@@ -16,36 +18,60 @@ from ci_history.store.lock import Busy
 from ci_history.words import count
 
 
-def sync_once(settings: Settings, options: SyncOptions, clock: Clock, feedback: Feedback = SILENT) -> Exit:
-    _refuse_nothing_to_sync(settings, options)
-    return _round(settings, options, clock, feedback).exit_code
+AfterRound = Callable[[], None]
+
+
+def sync_once(
+    settings: Settings,
+    options: SyncOptions,
+    clock: Clock,
+    feedback: Feedback = SILENT,
+    after_round: AfterRound | None = None,
+) -> Exit:
+    options = _with_something_to_sync(settings, options)
+    outcome = _round(settings, options, clock, feedback)
+    if after_round and not _attempt(after_round, feedback):
+        return Exit.ERROR
+    return outcome.exit_code
 
 
 def sync_every(
-    settings: Settings, options: SyncOptions, interval_seconds: int, clock: Clock, feedback: Feedback = SILENT
+    settings: Settings, options: SyncOptions, interval_seconds: int, clock: Clock, feedback: Feedback = SILENT, after_round: AfterRound | None = None
 ) -> Exit:
     """A mistake in the set-up ends it at once. After the first round, only a KeyboardInterrupt does."""
-    _refuse_nothing_to_sync(settings, options)
+    options = _with_something_to_sync(settings, options)
     with _readable_by_others(settings):
         began = clock.monotonic()
         if _round(settings, options, clock, feedback).token_refused:
             return Exit.ERROR
         while True:
+            if after_round:
+                _attempt(after_round, feedback)
             clock.sleep(max(0, began + interval_seconds - clock.monotonic()))
             began = clock.monotonic()
-            try:
-                _round(settings, options, clock, feedback)
-            except CihistError as problem:
-                feedback.complain(str(problem))
-            except (sqlite3.Error, OSError) as problem:
-                feedback.complain(storage_problem(problem))
+            _attempt(lambda: _round(settings, options, clock, feedback), feedback)
 
 
-def _refuse_nothing_to_sync(settings: Settings, options: SyncOptions) -> None:
-    if not options.repos and not options.owners and not settings.path.exists():
-        raise UsageError(
-            f"nothing is followed in {settings.path} yet; name something with --repo OWNER/NAME or --org NAME"
-        )
+def _attempt(work: Callable[[], object], feedback: Feedback) -> bool:
+    """Turns a failure into a complaint. Returns whether the work was done."""
+    try:
+        work()
+    except CihistError as problem:
+        feedback.complain(str(problem))
+        return False
+    except (sqlite3.Error, OSError) as problem:
+        feedback.complain(storage_problem(problem))
+        return False
+    return True
+
+
+def _with_something_to_sync(settings: Settings, options: SyncOptions) -> SyncOptions:
+    """The very first sync takes the repository here, if none is named."""
+    if options.repos or options.owners or settings.path.exists():
+        return options
+    if name := repo_here(settings):
+        return replace(options, repos=(name,))
+    raise UsageError(f"there is nothing to sync in {settings.path} yet. Add --repo OWNER/NAME or --org NAME")
 
 
 def _round(settings: Settings, options: SyncOptions, clock: Clock, feedback: Feedback) -> Outcome:
@@ -54,13 +80,18 @@ def _round(settings: Settings, options: SyncOptions, clock: Clock, feedback: Fee
     try:
         outcome = run_sync(settings, request, limits, clock, feedback)
     except Busy as busy:
-        feedback.remark(f"Nothing done: {busy}.")
+        feedback.remark(f"Skipped this sync: {busy}.")
         return Outcome(unfinished=True)
     if outcome.exit_code == Exit.DONE and outcome.repositories:
         synced = count(outcome.repositories, "repository", "repositories")
         feedback.remark(f"Synced {synced} with {count(outcome.requests, 'request')}.")
     elif outcome.exit_code == Exit.DONE:
-        feedback.complain("no repository is followed; name one with --repo OWNER/NAME.")
+        feedback.complain("no repository is followed, so there is nothing to sync. Add --repo OWNER/NAME.")
+    elif outcome.exit_code == Exit.UNFINISHED and not outcome.pause and not outcome.problems:
+        feedback.remark(
+            "Not finished: GitHub has not given everything yet. The next sync asks again,"
+            f" and `cihist status{settings.flags}` shows what is missing."
+        )
     return outcome
 
 
