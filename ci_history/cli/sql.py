@@ -34,4 +34,4 @@ def sql(
             return
         text = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if query == "-" else query
         with query_result(settings, text) as result:
-            write_rows(result.columns, result.rows, output_format, out)
+            write_rows(result.columns, result.rows, output_format, out, result.repo_urls)

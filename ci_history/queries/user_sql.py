@@ -9,6 +9,7 @@ from ci_history.errors import UsageError
 from ci_history.links import shortened
 from ci_history.queries.sql_hints import hint
 from ci_history.queries.views import view_columns
+from ci_history.store import repositories
 from ci_history.store.connection import error_code
 
 _READS = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
@@ -20,6 +21,7 @@ _FAULTS_OF_THE_FILE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQ
 class QueryResult:
     columns: list[str]
     rows: Iterable[Sequence[object]]  # They are read as they are asked for, and only once.
+    repo_urls: frozenset[str]  # A link to a run of one of these is not a stranger's.
 
 
 @contextmanager
@@ -27,6 +29,7 @@ def run_query(db: sqlite3.Connection, query: str) -> Iterator[QueryResult]:
     """The connection can only read from then on."""
     for function in ("json_each('[]')", "json_tree('[]')", "pragma_table_info('coverage')"):
         db.execute(f"SELECT 1 FROM {function} LIMIT 0")  # Its first use counts as a change of schema.
+    repo_urls = frozenset(repo.url for repo in repositories.everything(db))
     db.execute("PRAGMA query_only = ON")
     db.set_authorizer(_reads_only)  # The pragma alone would still allow ATTACH, and could be turned off.
     db.set_progress_handler(lambda: False, 100_000)  # This lets Ctrl-C through.
@@ -34,7 +37,7 @@ def run_query(db: sqlite3.Connection, query: str) -> Iterator[QueryResult]:
         rows = db.execute(query)
         if rows.description is None:
             raise UsageError(f"'{query}' is not a query")
-        yield QueryResult([column[0] for column in rows.description], rows)
+        yield QueryResult([column[0] for column in rows.description], rows, repo_urls)
     except sqlite3.Error as problem:
         code = error_code(problem)
         if code == sqlite3.SQLITE_INTERRUPT:

@@ -19,6 +19,7 @@ class Table:
     rows: list[list[str]]
     numeric: Sequence[int]  # These columns are aligned right.
     urls: list[str] | None = None  # Each row has one.
+    own_links: Sequence[int] = ()  # These columns hold only links that cihist made, so they are safe to follow.
 
 
 @dataclass(frozen=True)

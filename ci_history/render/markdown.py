@@ -38,9 +38,13 @@ def _link(text: str, url: str) -> str:
     return f"[{escape(text)}]({quote(url, safe=':/%#')})"
 
 
+def _cell(text: str, is_link: bool) -> str:
+    return f"<{quote(text, safe=':/%#')}>" if is_link and text else escape(text)
+
+
 def _table(table: Table) -> str:
     rule = ["--:" if column in table.numeric else "---" for column in range(len(table.columns))]
-    rows = [[escape(cell) for cell in row] for row in table.rows]
+    rows = [[_cell(cell, column in table.own_links) for column, cell in enumerate(row)] for row in table.rows]
     for row, plain, url in zip(rows, table.rows, table.urls or (), strict=False):
         row[0] = _link(plain[0], url)
     return "\n".join(f"| {' | '.join(row)} |" for row in (map(escape, table.columns), rule, *rows))

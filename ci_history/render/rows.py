@@ -1,6 +1,7 @@
 """Writes the result of a user's query, and the views that it can read."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TextIO
 
@@ -12,9 +13,16 @@ from ci_history.render.markdown import write_markdown
 from ci_history.render.terminal import write_terminal
 
 MOST_TABLE_ROWS = 20_000  # A table is measured before it is written, while CSV and JSON stream.
+_RUN_PAGE = re.compile(r"(.+)/actions/runs/\d+(?:/(?:attempts|job)/\d+)?", re.ASCII)
 
 
-def write_rows(columns: list[str], rows: Iterable[Sequence[object]], output_format: RowsFormat, out: TextIO) -> None:
+def write_rows(
+    columns: list[str],
+    rows: Iterable[Sequence[object]],
+    output_format: RowsFormat,
+    out: TextIO,
+    repo_urls: Collection[str] = (),
+) -> None:
     if output_format is RowsFormat.CSV:
         return data.write_csv(columns, rows, out)
     if output_format is RowsFormat.JSON:
@@ -24,7 +32,8 @@ def write_rows(columns: list[str], rows: Iterable[Sequence[object]], output_form
         raise UsageError(f"over {MOST_TABLE_ROWS:,} rows is too many for a table; add a LIMIT, or --format csv")
     numeric = [column for column in range(len(columns)) if all(_is_numeric(row[column]) for row in held)]
     cells = [["" if value is None else str(data.plain(value)) for value in row] for row in held]
-    return write_outline([[Table(columns, cells, numeric)]], output_format, out)
+    links = [column for column in range(len(columns)) if all(_is_own_link(row[column], repo_urls) for row in held)]
+    return write_outline([[Table(columns, cells, numeric, own_links=links)]], output_format, out)
 
 
 def write_views(views: Mapping[str, list[str]], output_format: RowsFormat, out: TextIO) -> None:
@@ -43,3 +52,8 @@ def write_outline(outline: Outline, output_format: RowsFormat, out: TextIO) -> N
 
 def _is_numeric(value: object) -> bool:
     return isinstance(value, int | float | None)
+
+
+def _is_own_link(value: object, repo_urls: Collection[str]) -> bool:
+    page = _RUN_PAGE.fullmatch(value) if isinstance(value, str) else None
+    return page[1] in repo_urls if page else value is None

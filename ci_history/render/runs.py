@@ -69,7 +69,7 @@ def _headline(runs: RunList) -> str:
     narrowed += [f"on commit {request.commit}"] if request.commit else []
     narrowed += [f"of pull request #{request.pull_request}"] if request.pull_request else []
     if not tally.total:
-        return " ".join(["No stored attempts", *narrowed, "match in this period."])
+        return " ".join(["No attempts", *narrowed, "were found in this period."])
     sentence = " ".join([count(tally.total, "attempt"), *narrowed])
     if tally.finished == tally.total:
         return f"{sentence}."

@@ -32,7 +32,8 @@ def write_terminal(outline: Outline, out: TextIO) -> None:
 
 def _line(line: Line, console: Console) -> list[Text]:
     margin = " " * line.indent
-    prose, marker, command = line.text.partition("cihist sync ")  # A command is never wrapped, so it can be copied.
+    start = "cihist explain " if ": cihist explain " in line.text else "cihist sync "
+    prose, marker, command = line.text.partition(start)  # A command is never wrapped, so it can be copied.
     lines = _wrapped(prose, _STYLES[line.tone], margin, console)
     if marker and len(lines) == 1 and cell_len(margin + line.text) <= console.width:
         lines[0].append(visible(f" {marker}{command}"), _STYLES[line.tone])

@@ -81,3 +81,10 @@ def test_a_failed_query_leaves_the_saved_file_as_it_was(synced, tmp_path):
     assert synced.run("sql", "SELECT 'é' AS a", "--format", "csv", "--output", file).out == ""
     synced.run("sql", "SELECT nothing_like_it", "--output", file, code=2)
     assert file.read_text("utf-8") == "a\né\n"
+
+
+def test_markdown_links_a_stored_run_and_no_other_address(synced):
+    [url] = synced.column("SELECT url FROM job_outcomes")
+    query = "SELECT url, 'https://elsewhere.example/a/b/actions/runs/1' FROM job_outcomes"
+    row = synced.run("sql", query, "--format", "markdown").out.splitlines()[2]
+    assert row == f"| <{url}> | https:&#8288;//elsewhere.example/a/b/actions/runs/1 |"
