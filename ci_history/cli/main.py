@@ -4,15 +4,23 @@ import io
 import sqlite3
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from ci_history import __version__
 from ci_history.app.feedback import storage_problem
 from ci_history.cli import check, demo, explain, fix, forget, limits, report, runs, sql, status, sync
 from ci_history.cli.console import complain
 from ci_history.errors import AlreadyReported, CihistError, Exit
+
+
+class _Command(TyperCommand):
+    def get_help(self, ctx: Any) -> str:
+        """Typer follows an argument's name with its Python type. Spaces in its place keep the columns in line."""
+        return super().get_help(ctx).replace("<str>", "     ")
+
 
 app = typer.Typer(
     help="Tells GitHub Actions runs cancelled by a concurrency group from runs that timed out.",
@@ -35,7 +43,7 @@ for command in (
     demo.demo,
 ):
     # Left to itself, the list of commands cuts each description short.
-    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
+    app.command(cls=_Command, short_help=(command.__doc__ or "").partition("\n")[0])(command)
 
 
 def _show_version(asked: bool) -> None:
