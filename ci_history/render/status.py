@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from ci_history.app.status import Status
 from ci_history.github.budget import Quota
+from ci_history.queries.coverage import STALE_SECONDS
 from ci_history.queries.status import RepoStatus
 from ci_history.render.blocks import Block, Line, Outline
 from ci_history.render.files_notice import files_notices
-from ci_history.render.notices import STALE_SECONDS
 from ci_history.render.spans import spans
 from ci_history.words import about, ago, count, counts, date, span
 
