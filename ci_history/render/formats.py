@@ -9,6 +9,8 @@ class ReportFormat(StrEnum):
     CSV = "csv"
     MARKDOWN = "markdown"
     HTML = "html"
+    SLACK = "slack"
+    PROMETHEUS = "prometheus"
 
     @property
     def charts_days(self) -> bool:
@@ -23,5 +25,12 @@ class RowsFormat(StrEnum):
 
 
 class ExplainFormat(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+class StatusFormat(StrEnum):
+    """For `status` and `check`."""
+
     TABLE = "table"
     JSON = "json"
