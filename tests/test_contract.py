@@ -48,9 +48,9 @@ KINDS = "tight_limit hang starved_branch lost_run stuck_group shared_group same_
 KINDS += " always_times_out blocked near_limit"
 REPORT = {
     "": "since until runs attempts not_run running causes timeouts replacements before coverage by groups findings"
-    " not_judged time_limits",
+    " not_judged time_limits list_prices_date",
     "causes": CAUSES,
-    "causes.manual": "attempts inferred jobs minutes",
+    "causes.manual": "attempts inferred jobs minutes cost_usd unpriced_minutes",
     "timeouts": "attempts shown_as_cancelled hidden_by_rerun",
     "replacements": "routine default_branch same_commit other_run unclear",
     "before": "attempts causes",
@@ -59,9 +59,9 @@ REPORT = {
     "coverage.unread": "pending forbidden gone",
     "coverage.repos": "repo last_sync_at stale missing missing_runs maybe_deleted_before",
     "groups": "repo key attempts jobs causes",
-    "groups.causes.manual": "attempts inferred jobs minutes",
+    "groups.causes.manual": "attempts inferred jobs minutes cost_usd unpriced_minutes",
     "findings": "kind active repo workflow job step suggested_limit_minutes sightings last_seen_at summary fix yaml"
-    " url path line",
+    " url path line fixed clean_runs clean_runs_needed cost_usd unpriced_minutes",
     "not_judged": "kinds repo workflow reason",
     "time_limits": "repo workflow job cause step limit_seconds timeouts green_runs median_seconds p95_seconds verdict"
     " active url",
@@ -75,7 +75,7 @@ LIMITS = (
     "repo workflow job job_key path line limit_minutes green_runs median_seconds p95_seconds max_seconds timeouts"
     " suggested_limit_minutes verdict growth room_seconds effective_limit_minutes"
 )
-CSV = "repo,key,cause,attempts,inferred,jobs,minutes,share,complete"
+CSV = "repo,key,cause,attempts,inferred,jobs,minutes,share,complete,cost_usd,unpriced_minutes"
 
 
 def documented(page, words):

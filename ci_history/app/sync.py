@@ -15,7 +15,6 @@ from ci_history.store import connection, database, servers
 from ci_history.store.lock import Busy
 from ci_history.words import count
 
-
 AfterRound = Callable[[], None]
 
 
@@ -34,7 +33,12 @@ def sync_once(
 
 
 def sync_every(
-    settings: Settings, options: SyncOptions, interval_seconds: int, clock: Clock, feedback: Feedback = SILENT, after_round: AfterRound | None = None
+    settings: Settings,
+    options: SyncOptions,
+    interval_seconds: int,
+    clock: Clock,
+    feedback: Feedback = SILENT,
+    after_round: AfterRound | None = None,
 ) -> Exit:
     """A mistake in the set-up ends it at once. After the first round, only a KeyboardInterrupt does."""
     _refuse_nothing_to_sync(settings, options)
@@ -65,9 +69,7 @@ def _attempt(work: Callable[[], object], feedback: Feedback) -> bool:
 
 def _refuse_nothing_to_sync(settings: Settings, options: SyncOptions) -> None:
     if not options.repos and not options.owners and not settings.path.exists():
-        raise UsageError(
-            f"there is nothing to sync in {settings.path} yet. Add --repo OWNER/NAME or --org NAME"
-        )
+        raise UsageError(f"there is nothing to sync in {settings.path} yet. Add --repo OWNER/NAME or --org NAME")
 
 
 def _round(settings: Settings, options: SyncOptions, clock: Clock, feedback: Feedback) -> Outcome:

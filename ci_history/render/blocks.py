@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+HOW_TO_MUTE = "To mute it, add this to .github/cihist.toml:"
+
 
 @dataclass(frozen=True)
 class Line:
@@ -42,6 +44,7 @@ class Card:
     caveat: str | None
     url: str
     source: Source | None = None  # It is shown before the last paragraph, which is the fix.
+    mute: str | None = None  # These lines of the settings file would leave it out.
 
 
 Block = Line | Table | Card

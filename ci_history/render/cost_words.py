@@ -27,7 +27,11 @@ def cost_sentence(report: Report) -> str | None:
     costs, is_partial = report.costs, not report.figures.totals.jobs_complete
     if not costs.total.priced_minutes:
         return None
-    parts = {"Avoidable stops": costs.avoidable, "Routine cancels": costs.routine, "Other stops": costs.other}
+    parts = {
+        "Avoidable stops (timeouts, lost runners, lost results)": costs.avoidable,
+        "Routine cancels": costs.routine,
+        "Other stops": costs.other,
+    }
     spent = [(what, amount(cost, is_partial=is_partial)) for what, cost in parts.items() if cost.minutes]
     (first, first_amount), *rest = spent
     return "; ".join([f"{first} cost {first_amount}", *(f"{what.lower()} {much}" for what, much in rest)]) + "."
@@ -37,7 +41,7 @@ def prices_note(report: Report) -> str | None:
     """Says where the prices come from, and how to supply those that are missing."""
     total, sentences = report.costs.total, []
     if total.list_price_minutes:
-        yours = "yours, and else " if total.own_price_minutes else ""
+        yours = "yours, or else " if total.own_price_minutes else ""
         sentences.append(
             f"Prices are {yours}GitHub's of {date.fromisoformat(LIST_PRICES_DATE):%b %Y};"
             " its standard runners are free in public repositories."

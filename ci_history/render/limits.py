@@ -26,7 +26,7 @@ _MEANINGS = {
     Verdict.TIGHT: "it has outgrown its limit. `cihist fix` raises that, as far as the runner allows.",
     Verdict.NEAR: "it is close to its limit. `cihist fix` raises that, as far as the runner allows.",
     Verdict.UNSET: "it has no limit, so a hang can run for hours. `cihist fix --kind unset` adds one.",
-    Verdict.UNKNOWN: "its limit is not known (?), it has under 10 green runs at that limit, or its timeouts fit no"
+    Verdict.UNKNOWN: "its limit is not known (?), it has under 10 passing runs at that limit, or its timeouts fit no"
     " pattern. The files cannot tell the limit of a renamed job, another repository's, or some expressions.",
 }
 
@@ -50,7 +50,9 @@ def all_notices(limits: JobLimits) -> list[str]:
     lines = notices.all_notices(report)
     command = notices.sync_command(report)
     if limits.unfetched_greens and command:
-        lines.append(f"The jobs of {count(limits.unfetched_greens, 'green run')} are not fetched. To go on: {command}")
+        lines.append(
+            f"The jobs of {count(limits.unfetched_greens, 'passing run')} are not fetched. To go on: {command}"
+        )
     about_files = [
         f"{repo}: {notice}" if report.has_several_repos else notice
         for repo, missing in limits.missing_files.items()
@@ -92,7 +94,7 @@ def _outline(limits: JobLimits) -> Outline:
 
 def _headline(rows: list[LimitRow]) -> str:
     if not rows:
-        return "No job that ran in this period is fetched."
+        return "No jobs are fetched for this period."
     verdicts = [row.verdict for row in rows]
     parts = {
         "timing out": sum(map(verdicts.count, (Verdict.ALWAYS, Verdict.HANGS, Verdict.TIGHT))),
@@ -106,8 +108,8 @@ def _headline(rows: list[LimitRow]) -> str:
 
 def _notes(rows: list[LimitRow]) -> list[str]:
     notes = [
-        "Times are minutes, of green runs. Change is over the period. Room is the limit less the p95 of the last 20"
-        " runs. Try is the limit to set."
+        "Times are minutes, of passing runs; 19 in 20 end within p95. Change is how much slower the job got. Room is"
+        " the time to spare in its last 20 runs. Try is the limit to set."
     ]
     if any(row.legs > 1 for row in rows):
         notes.append("+N: the job has N more matrix legs or callers. The slowest is shown, with the timeouts of all.")

@@ -4,7 +4,7 @@ import re
 from typing import TextIO
 from urllib.parse import quote
 
-from ci_history.render.blocks import Block, Card, Line, Outline, Source, Table
+from ci_history.render.blocks import HOW_TO_MUTE, Block, Card, Line, Outline, Source, Table
 from ci_history.render.text import visible, visible_lines
 
 # A stranger's text never starts a line, so # and - are harmless.
@@ -46,10 +46,10 @@ def _table(table: Table) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (map(escape, table.columns), rule, *rows))
 
 
-def _code(yaml: str) -> str:
+def _code(text: str, language: str = "yaml") -> str:
     """The fence is longer than any in the text, which may be a stranger's."""
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", yaml))])
-    return "\n".join([f"{fence}yaml", *visible_lines(yaml), fence])
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    return "\n".join([f"{fence}{language}", *visible_lines(text), fence])
 
 
 def _source(source: Source) -> str:
@@ -67,4 +67,5 @@ def _card(card: Card) -> str:
     parts.append(escape(card.paragraphs[-1]))
     parts += [_code(card.yaml)] if card.yaml else []
     parts += [escape(card.caveat)] if card.caveat else []
+    parts += [escape(HOW_TO_MUTE), _code(card.mute, "toml")] if card.mute else []
     return "\n\n".join(parts)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ci_history.analysis.finding import Finding, Place
-from ci_history.analysis.mutes import muted_sentence
+from ci_history.analysis.mutes import mute_lines, muted_sentence
 from ci_history.analysis.replacements import Replacement
 from ci_history.app.report import Report
 from ci_history.causes.vocabulary import Cause
@@ -70,7 +70,9 @@ def opening(report: Report) -> list[Block]:
 def causes(report: Report) -> list[Block]:
     if not report.figures.totals.attempts:
         return []
-    return [report_tables.cause_table(report), *(Line(note, "quiet") for note in _notes(report))]
+    table = report_tables.cause_table(report)
+    notes: list[Block] = [Line(note, "quiet") for note in _notes(report)]
+    return [table, *notes] if table else notes
 
 
 def findings(report: Report, *, show_all: bool) -> list[Block]:
@@ -84,7 +86,7 @@ def findings(report: Report, *, show_all: bool) -> list[Block]:
         heading = "No findings so far, but some things could not be checked."
     unjudged = advice.unjudged if show_all else advice.unjudged[:TOP_UNJUDGED]
     blocks: list[Block] = [Line(heading, "heading")]
-    blocks += _cards(shown, report)
+    blocks += _cards(shown, report, with_mutes=show_all)
     fixed = [finding for finding in advice.findings if finding.is_fixed]
     if not show_all:
         blocks += [Line(f"Fixed: {finding_words.fixed_title(finding, report)}.") for finding in fixed[:TOP_FINDINGS]]
@@ -164,7 +166,7 @@ def _replacements_note(report: Report) -> str | None:
         return None
     parts = [f"{replacements[kind]:,} {what}" for kind, what in _REPLACEMENTS.items() if replacements[kind]]
     inferred = report.figures.totals.causes[Cause.CONCURRENCY].inferred
-    by_timing = f" For {inferred:,}, GitHub gave no reason, so the cause is inferred." if inferred else ""
+    by_timing = f" GitHub gave no reason for {inferred:,}, so that is inferred." if inferred else ""
     return f"Concurrency: {'; '.join(parts)}.{by_timing}"
 
 
@@ -193,7 +195,7 @@ def _comparison_note(report: Report) -> str | None:
     return f"No comparison yet. Run {notices.sync_command(report, with_period_before=True)}"
 
 
-def _cards(findings: list[Finding], report: Report) -> list[Card]:
+def _cards(findings: list[Finding], report: Report, *, with_mutes: bool) -> list[Card]:
     """A caveat is spelled out once. Later fixes that need it point back to it."""
     cards = []
     first_with_caveat: dict[str, int] = {}
@@ -201,7 +203,7 @@ def _cards(findings: list[Finding], report: Report) -> list[Card]:
         card = _card(number, finding, report)
         if card.caveat and (first := first_with_caveat.setdefault(card.caveat, number)) != number:
             card = replace(card, caveat=f"Does it deploy, publish or share state? Then see the warning under {first}.")
-        cards.append(card)
+        cards.append(replace(card, mute=mute_lines(finding)) if with_mutes and finding.active else card)
     return cards
 
 

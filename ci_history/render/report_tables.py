@@ -23,9 +23,10 @@ _DIAGNOSES = {
 }
 
 
-def cause_table(report: Report) -> Table:
+def cause_table(report: Report) -> Table | None:
+    """Gives None where nothing was cut short."""
     figures = report.figures
-    totals, before = figures.totals, figures.before.totals
+    totals, before = figures.totals, figures.before.totals if _compares_like_with_like(report) else None
     is_partial = not totals.jobs_complete
 
     def share_before(attempts: int) -> str:
@@ -53,11 +54,24 @@ def cause_table(report: Report) -> Table:
                 _sparkline(figures.trend[cause]) if tally.attempts >= FEWEST_FOR_A_TREND else "",
             ]
         )
+    if not rows:
+        return None
     if whole := _ran_to_the_end(totals):
         shares = [percent(totals.share(whole)), share_before(_ran_to_the_end(before) if before else 0)]
         rows.append(["passed or failed", f"{whole:,}", *shares, "", "", "", ""])
     columns = ["Cause", "Attempts", "Share", "Before", "Jobs", "Runner min", "Cost", "Trend"]
     return _without_blank_columns(Table(columns, rows, range(1, 7)))
+
+
+def _compares_like_with_like(report: Report) -> bool:
+    """A repository that is in only one of the periods would move the shares by itself."""
+    if report.comparison is None:
+        return False
+    now, before = report.figures.by_repo, report.figures.before.by_repo
+    left_out = now.keys() - report.comparison.repos
+    return all(
+        now[name].coverage[0].is_finished or not (now[name].attempts or before[name].attempts) for name in left_out
+    )
 
 
 def ranking_table(repos: list[RankedRepo]) -> Table:

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ci_history.render.blocks import Card, Line, Outline, Source, Table
+from ci_history.render.blocks import HOW_TO_MUTE, Card, Line, Outline, Source, Table
 from ci_history.render.tables import draw_table
 from ci_history.render.text import visible, visible_lines
 from ci_history.render.wrapping import wrap
@@ -55,6 +55,8 @@ def _card(card: Card, console: Console) -> list[Text]:
         *(_wrapped(card.caveat, "", margin, console) if card.caveat else ()),
         Text(visible(margin + card.url), "dim"),
         *([Text(visible(margin + card.source.url), "dim")] if card.source else ()),
+        *(_wrapped(HOW_TO_MUTE, "dim", margin, console) if card.mute else ()),
+        *(Text(f"{margin}  {line}", "dim") for line in (visible_lines(card.mute) if card.mute else ())),
     ]
 
 

@@ -22,4 +22,4 @@ def test_a_problem_that_has_had_no_chance_for_two_weeks_is_over():
 def test_stopping_early_gives_the_same_answer(sightings, last, gap):
     clean = range(last, 0, -gap)
     deciding = deciding_clean_runs(sightings, clean)
-    assert activity(sightings, deciding, 300).active == activity(sightings, clean, 300).active
+    assert activity(sightings, deciding, 300) == activity(sightings, clean, 300)

@@ -76,7 +76,7 @@ def test_each_limit_has_its_own_row_and_the_quick_runs_under_a_lower_one_make_no
     ]
     assert rows_by_limit(site, runs) == {10: [2, 10, "outgrown", False], 30: [1, 0, "too_few_green_runs", True]}
     assert site.report()["findings"] == []
-    assert site.run("report").out.count("no longer") == 1
+    assert site.run("report").out.count("ended") == 1
 
 
 def test_slow_runs_from_before_a_limit_was_lowered_do_not_make_it_tight(site):

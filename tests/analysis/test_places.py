@@ -70,7 +70,7 @@ def test_the_file_decides_which_advice_fits(site, runs, options, has_yaml, says,
     [finding] = active(site)
     assert finding["line"] == 3
     assert says in finding["fix"]
-    assert (bool(finding["yaml"]), "cannot tell" in finding["fix"]) == (has_yaml, has_caveat)
+    assert (bool(finding["yaml"]), "Does this workflow deploy" in finding["fix"]) == (has_yaml, has_caveat)
 
 
 def test_every_format_quotes_the_setting_and_links_to_it(site):

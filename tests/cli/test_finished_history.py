@@ -29,13 +29,13 @@ def test_it_blanks_nothing_and_is_not_stale(one_finished):
     report = one_finished.run("report", "--by", "day", "--format", "json").json
     assert (report["coverage"]["complete"], len(report["groups"]), bool(report["before"])) == (True, 31, True)
     text = one_finished.run("report").out
-    assert (text.startswith("Concurrency"), "synced just now" in text) == (True, True)
+    assert ("timed out" in text.splitlines()[0], "synced just now" in text) == (True, True)
     trend = next(line for line in text.splitlines() if "job timeout" in line)
     assert "·" not in trend
 
 
 def test_the_time_since_it_finished_is_quiet(one_finished):
-    assert one_finished.run("report", "--repo", OLD, "--since", "7d").out.startswith("No run ran")
+    assert one_finished.run("report", "--repo", OLD, "--since", "7d").out.startswith("No runs finished")
     result = one_finished.run("check", "--since", "7d", "--max-age", "1h", "--max-timeout-rate", "1%")
     assert result.out + result.err == ""
 

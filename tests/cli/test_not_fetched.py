@@ -19,14 +19,14 @@ def synced(site):
 def test_a_period_mostly_after_the_last_sync(synced):
     synced.time.advance(13 * HOUR)
     text = synced.run("report", "--since", "24h").out
-    assert ("No run ran" in text, f"To go on: cihist sync --repo {REPO}" in text) == (False, True)
+    assert ("No runs finished" in text, f"To go on: cihist sync --repo {REPO}" in text) == (False, True)
     assert synced.report("--since", "24h")["coverage"]["repos"][0]["stale"]
     assert "most of the period is not fetched" in synced.run(*CHECK, "--since", "24h", code=3).err
 
 
 def test_a_period_mostly_before_the_last_sync(synced):
     synced.time.advance(11 * HOUR)
-    assert synced.run("report", "--since", "24h").out.startswith("No run ran and ended in this period, up to the last")
+    assert synced.run("report", "--since", "24h").out.startswith("No runs finished in this period, up to the last")
     assert synced.run(*CHECK, "--since", "24h").err == ""
 
 
@@ -70,6 +70,6 @@ def test_sync_fetches_the_causes_of_the_period_before(site):
     old_green = run(passed(NOW - 11 * DAY))
     site.host(run(passed(YESTERDAY)), run(timed_out(NOW - 10 * DAY)), old_green)
     first = site.run("report", "--repo", REPO, "--since", "7d")
-    assert f"To get one: cihist sync --repo {REPO} --since 2026-09-07\n" in first.out
+    assert f"No comparison yet. Run cihist sync --repo {REPO} --since 2026-09-07\n" in first.out
     result = site.run("report", "--since", "7d", "--sync", "--format", "json")
     assert (result.json["before"]["causes"]["job_timeout"], result.asked(str(old_green.id))) == ({"attempts": 1}, 0)

@@ -26,11 +26,15 @@ def mixed(site):
     return site
 
 
+def cost(usd):
+    return {"cost_usd": usd, "unpriced_minutes": 0}
+
+
 def test_the_figures(mixed):
     report = mixed.report()
     assert [report[key] for key in ("runs", "attempts", "not_run", "running")] == [6, 7, 1, 1]
-    assert report["causes"]["concurrency"] == {"attempts": 2, "inferred": 1, "jobs": 2, "minutes": 4.0}
-    assert report["causes"]["job_timeout"] == {"attempts": 1, "inferred": 0, "jobs": 1, "minutes": 10.3}
+    assert report["causes"]["concurrency"] == {"attempts": 2, "inferred": 1, "jobs": 2, "minutes": 4.0} | cost(0.136)
+    assert report["causes"]["job_timeout"] == {"attempts": 1, "inferred": 0, "jobs": 1, "minutes": 10.3} | cost(0.066)
     assert report["timeouts"] == {"attempts": 1, "shown_as_cancelled": 1, "hidden_by_rerun": 1}
     assert {kind: n for kind, n in report["replacements"].items() if n} == {"routine": 1, "default_branch": 1}
     assert (report["before"]["attempts"], report["before"]["causes"]["job_timeout"]) == (1, {"attempts": 1})
@@ -82,7 +86,7 @@ def test_a_newcomer_needs_one_command_and_follows_nothing(site):
     site.host(*(run(timed_out(NOW - (n + 1) * 2 * HOUR)) for n in range(300)))
     first = site.run("report", "--repo", REPO)
     assert first.charged == 200
-    assert first.out.startswith("Partial: it covers ")
+    assert first.out.startswith("Partial: only the last 9 of 30 days are fetched.")
     assert f"To go on: cihist sync --repo {REPO}\n" in first.out
     assert site.run("report", "--repo", REPO).paths == []
     assert "no repository is followed" in site.run("sync").err
@@ -123,7 +127,7 @@ def test_a_period_past_githubs_retention_is_said_to_be_so(site):
 
 def test_a_repository_with_no_runs(site):
     site.host()
-    assert site.run("report", "--repo", REPO).out.startswith("No run ran and ended in this period.\n")
+    assert site.run("report", "--repo", REPO).out.startswith("No runs finished in this period.\n")
 
 
 def test_jobs_are_a_lower_bound_until_all_are_read(site):

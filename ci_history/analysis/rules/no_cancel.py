@@ -19,7 +19,7 @@ _YAML = """\
 concurrency:
   group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.run_id }}
   cancel-in-progress: true"""
-_CAVEAT = "Does this workflow deploy, publish or share state? Then do not: a cancel could leave that half done."
+_CAVEAT = "Does this workflow deploy, publish or share state? Then skip this: a cancel could leave it half done."
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,103 @@
+import json
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from ci_history.analysis.prices import Cost, Prices
+from ci_history.times import DAY, HOUR, MINUTE
+from tests.builders import YESTERDAY, greens, passed, replaced, run, timed_out
+from tests.site import NOW
+
+
+def printed(site, *options):
+    return " ".join(site.run("report", *options).out.split())
+
+
+@pytest.mark.parametrize(
+    ("runner", "usd"),
+    [
+        ("ubuntu-24.04", 0.006),
+        ("Ubuntu-Latest", 0.006),
+        ("ubuntu-24.04-arm", 0.005),
+        ("ubuntu-slim", 0.002),
+        ("windows-2022", 0.010),
+        ("macos-15-intel", 0.062),
+        ("macos-15-large", 0.077),
+        ("macos-latest-xlarge", 0.102),
+    ],
+)
+def test_list_prices(runner, usd):
+    assert Prices().cost(Counter({runner: 1})) == Cost(usd, list_price_minutes=1)
+
+
+@pytest.mark.parametrize("runner", ["ubuntu-latest-16-cores", "self-hosted,ubuntu-latest", "", None])
+def test_a_runner_that_only_looks_standard_has_no_price(runner):
+    assert Prices().cost(Counter({runner: 3})) == Cost(unpriced_minutes=3)
+
+
+@pytest.mark.parametrize(
+    ("runner", "usd"),
+    [("ubuntu-latest", 0), ("linux,self-hosted", 1), ("GPU,self-hosted", 5), ("arm,gpu", 3), ("runs-on=123/8cpu", 7)],
+)
+def test_the_most_exact_own_price_wins(runner, usd):
+    prices = Prices({"ubuntu-latest": 0, "self-hosted": 1, "gpu": 5, "gpu, arm": 3, "runs-on=*/8cpu": 7})
+    assert prices.cost(Counter({runner: 1})) == Cost(usd, own_price_minutes=1)
+
+
+@pytest.fixture
+def spent(site):
+    routine_at, trunk_at = NOW - 2 * DAY, NOW - 3 * DAY
+    site.host(
+        run(timed_out(YESTERDAY, 99)),
+        run(timed_out(YESTERDAY + HOUR, 9, name="train", runner="spot-16")),
+        run(replaced(routine_at, 61, "a", runner="macos-15"), replaced(routine_at, 61, "b", runner="macos-15")),
+        run(passed(routine_at + 55)),
+        run(replaced(trunk_at, 10 * MINUTE, runner="windows-latest"), event="push", branch="main"),
+        run(passed(trunk_at + 595, 30), event="push", branch="main"),
+        *greens(10, NOW - 5 * DAY, HOUR),
+    )
+    return site
+
+
+def test_routine_is_kept_apart_from_avoidable_and_each_job_is_rounded_up(spent):
+    spent.sync()
+    text = printed(spent)
+    assert "cost about $0.70 plus 10 unpriced min; routine cancels about $0.25." in text
+    assert "Prices are GitHub's of Jan 2026; its standard runners are free in public repositories." in text
+    assert 'To price "spot-16"' in text
+    report = spent.report("--by", "runner")
+    assert (report["causes"]["job_timeout"]["cost_usd"], report["causes"]["job_timeout"]["unpriced_minutes"]) == (
+        0.6,
+        10,
+    )
+    assert {group["key"]: group["causes"]["concurrency"]["cost_usd"] for group in report["groups"]}["macos-15"] == 0.248
+    assert [(finding["kind"], finding["cost_usd"]) for finding in report["findings"]] == [("hang", 0.6)]
+
+
+def test_a_partial_cost_is_said_to_be_partial(spent):
+    spent.sync("--depth", "causes")
+    text = printed(spent)
+    assert ("cost at least $0.70" in text, "about $" in text, "≥0" in text) == (True, False, False)
+
+
+def test_the_settings_file_prices_a_runner(spent, tmp_path):
+    spent.sync()
+    (tmp_path / "cihist.toml").write_text('[prices]\n"spot-16" = 0.5\n')
+    text = printed(spent, "--config", tmp_path / "cihist.toml")
+    assert ("cost about $5.70;" in text, "Prices are yours, or else" in text, "To price" in text) == (True, True, False)
+
+
+def test_runs_that_were_not_cancelled_cost_what_cancelling_would_have_saved(site):
+    site.host(run(passed(YESTERDAY, 100 * MINUTE + 1)), run(passed(YESTERDAY + 10 * MINUTE + 1)))
+    site.sync()
+    assert [(one["kind"], one["cost_usd"]) for one in site.report()["findings"]] == [("no_cancel", 0.54)]
+
+
+def test_the_manuals_recipe_misses_no_minutes(spent):
+    spent.sync()
+    manual = (Path(__file__).parents[2] / "docs/sql.md").read_text("utf-8")
+    [recipe] = re.findall(r"WITH price[^`]+", manual)
+    rows = json.loads(spent.run("sql", recipe, "--format", "json").out)
+    assert rows == [{"dollars": 0.6, "unpriced_minutes": 10, "unpriced_runners": "spot-16"}]
