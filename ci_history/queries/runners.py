@@ -47,9 +47,10 @@ def clean_end_times(db: sqlite3.Connection, pool: str, attempts: Iterable[Attemp
     """
     query = """
         SELECT runner, job_id FROM job_outcomes WHERE run_id = ? AND attempt = ?
-        AND conclusion IN ('success', 'failure') AND cause IS NULL AND runner NOT NULL
+        AND conclusion IN ('success', 'failure') AND cause IS NULL AND runner LIKE ?
     """
+    look_alikes = pool.replace("*", "%")  # This spares most jobs the slower, exact test below.
     for attempt in attempts:
-        jobs = db.execute(query, (attempt.run_id, attempt.number)).fetchall()
+        jobs = db.execute(query, (attempt.run_id, attempt.number, look_alikes)).fetchall()
         if any(pool_of(labels, attempt.run_id, attempt.number, job_id) == pool for labels, job_id in jobs):
             yield attempt.ended_at or 0
