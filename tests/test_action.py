@@ -49,14 +49,14 @@ def test_the_manuals_workflow_fails_on_its_threshold_and_still_keeps_the_history
     assert first.failed_step == "Check the thresholds", first.log
     assert "::error title=cihist::" in first.log
     assert "No saved history" in first.log
-    assert "3 timed out" in first.summary
+    assert "3 of 15 attempts" in first.summary
 
     github.repos[0].runs.clear()  # GitHub has deleted them, so only the cache knows of them.
     github.reindex()
     second = runner.run({})
     assert second.failed_step is None, second.log
     assert "No saved history" not in second.log
-    assert "3 timed out" in second.summary
+    assert "3 of 15 attempts" in second.summary
     assert len(runner.cache) == 2
     saved = b"".join(file.read_bytes() for entry in runner.cache.values() for file in entry.iterdir())
     assert TOKEN.encode() not in saved
@@ -82,7 +82,7 @@ def test_a_failed_sync_fails_the_job_and_keeps_what_it_fetched(runner):
 def test_lists_may_have_a_name_on_each_line_and_names_are_no_commands(runner):
     job = runner.run({"repo": f"{REPO}\nacme/other\n", "fail-on": "hang\ntight_limit\n"})
     assert job.failed_step == "Check the thresholds", job.log
-    assert "6 timed out" in job.summary
+    assert "6 of 30 attempts" in job.summary
     assert "forged" in job.log
     assert "##[" not in job.log
     assert all("title=cihist" in line for line in job.log.splitlines() if line.lstrip().startswith("::"))

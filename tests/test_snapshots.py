@@ -29,6 +29,7 @@ def outputs(site):
         "report.json": report("--format", "json", "--by", "workflow"),
         "report.csv": report("--format", "csv") + report("--format", "csv", "--by", "job"),
         "report.md": report("--format", "markdown"),
+        "report-slack.json": report("--format", "slack"),
         "report.html": report("--format", "html"),
         "limits.txt": "".join(
             site.run("limits", "--since", "14d", "--format", form).out for form in ("table", "csv", "markdown")

@@ -17,7 +17,6 @@ from ci_history.store import connection, database, servers
 from ci_history.store.lock import Busy
 from ci_history.words import count
 
-
 AfterRound = Callable[[], None]
 
 
@@ -36,7 +35,12 @@ def sync_once(
 
 
 def sync_every(
-    settings: Settings, options: SyncOptions, interval_seconds: int, clock: Clock, feedback: Feedback = SILENT, after_round: AfterRound | None = None
+    settings: Settings,
+    options: SyncOptions,
+    interval_seconds: int,
+    clock: Clock,
+    feedback: Feedback = SILENT,
+    after_round: AfterRound | None = None,
 ) -> Exit:
     """A mistake in the set-up ends it at once. After the first round, only a KeyboardInterrupt does."""
     options = _with_something_to_sync(settings, options)

@@ -35,7 +35,7 @@ def demo(
     from ci_history.demo.tour import sync_demo
 
     settings = options.parse_settings(db or platformdirs.user_cache_path("cihist", appauthor=False) / "demo.db")
-    clock = Clock()
+    clock, breakdown = Clock(), one_breakdown(by, output_format)
     with output_to(output, settings) as out:
         # These notes go with a table, but must stay out of data and documents.
         notes = sys.stdout if out is sys.stdout and output_format is ReportFormat.TABLE else sys.stderr
@@ -47,7 +47,9 @@ def demo(
         )
         scope = Scope((NAME,), since=Moment(REPORTED_DAYS * DAY, is_age=True))
         report = build_report(
-            settings, ReportRequest(scope, one_breakdown(by), with_days=output_format.charts_days), clock
+            settings,
+            ReportRequest(scope, breakdown, with_days=output_format.charts_days, with_news=output_format.tells_news),
+            clock,
         )
         print_report(report, output_format, out, show_all=show_all)
     example = report.advice.time_limits[0].timeouts[-1].run_id

@@ -7,6 +7,7 @@ from ci_history.cli.console import STDERR, complain
 from ci_history.cli.output import output_to
 from ci_history.cli.verbose import showing_log
 from ci_history.clock import Clock
+from ci_history.errors import UsageError
 from ci_history.queries.by import By
 from ci_history.render.formats import ReportFormat
 
@@ -56,9 +57,10 @@ def report(
     scope = here.here_if_nothing_stored(settings, scope)
     request = ReportRequest(
         scope=here.with_repos_of_owners(settings, scope) if sync_first else scope,
-        by=one_breakdown(by),
+        by=one_breakdown(by, output_format),
         mutes=mutes,
         with_days=output_format.charts_days,
+        with_news=output_format.tells_news,
         sync_first=sync_first,
         prices=file.prices,
     )
@@ -68,9 +70,15 @@ def report(
         print_report(built, output_format, out, show_all=show_all)
 
 
-def one_breakdown(typed: list[By] | None) -> By | None:
+def one_breakdown(typed: list[By] | None, output_format: ReportFormat) -> By | None:
+    if output_format is ReportFormat.PROMETHEUS:
+        if other := next((by for by in typed or () if by is not By.WORKFLOW), None):
+            raise UsageError(f"--format prometheus is always by workflow. Leave out --by {other}")
+        return By.WORKFLOW
     if not typed:
         return None
+    if output_format is ReportFormat.SLACK:
+        raise UsageError(f"--format slack has no room for a breakdown. Leave out --by {typed[-1]}")
     used = typed[-1]
     if left_out := [f"--by {by}" for by in dict.fromkeys(typed) if by is not used]:
         complain(f"a report has one breakdown, so this one is --by {used}. Run it again for {' and '.join(left_out)}.")

@@ -16,6 +16,10 @@ class ReportFormat(StrEnum):
     def charts_days(self) -> bool:
         return self is ReportFormat.HTML
 
+    @property
+    def tells_news(self) -> bool:
+        return self is ReportFormat.SLACK
+
 
 class RowsFormat(StrEnum):
     TABLE = "table"

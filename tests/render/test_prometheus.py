@@ -1,5 +1,7 @@
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -9,6 +11,7 @@ from ci_history.times import DAY, HOUR, MINUTE
 from tests.builders import YESTERDAY, greens, hourly_timeouts, passed, replaced, run, timed_out
 from tests.site import NOW, REPO, refusal
 
+PROMTOOL = shutil.which("promtool")
 ODD = 'a "b" \\ {c}'
 
 
@@ -74,11 +77,11 @@ def test_each_repository_says_whether_its_own_data_is_whole(busy):
     assert scrape(busy)["stale", REPO] == 1
 
 
-@pytest.mark.skipif(not shutil.which("promtool"), reason="It needs promtool.")
+@pytest.mark.skipif(not PROMTOOL, reason="It needs promtool.")
 def test_promtool_accepts_them(site):
     site.host(run(passed(YESTERDAY), workflow=f"{ODD}\n\r\x1b é"))
     text = site.run("report", "--repo", REPO, "--format", "prometheus").out
-    checked = subprocess.run(["promtool", "check", "metrics"], input=text, capture_output=True, encoding="utf-8")
+    checked = subprocess.run([PROMTOOL, "check", "metrics"], input=text, capture_output=True, encoding="utf-8")
     assert (checked.returncode, checked.stderr) == (0, "")
 
 
@@ -132,3 +135,9 @@ def test_every_round_refreshes_the_file_and_a_failure_to_write_stops_nothing(bus
     assert busy.sync("--every", "1h", "--metrics", metrics).err.count("could not be saved") == 1
     assert synced_at == [NOW, None, NOW + 2 * HOUR, NOW + 2 * HOUR]
     assert list(folder.iterdir()) == [metrics]
+
+
+def test_the_manual_has_every_gauge(busy):
+    busy.sync()
+    manual = (Path(__file__).parents[2] / "docs" / "output.md").read_text("utf-8")
+    assert {key[0] for key in scrape(busy)} == set(re.findall(r"`cihist_(\w+)`", manual))
