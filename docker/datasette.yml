@@ -36,6 +36,7 @@ databases:
       steps: *private
       window_pages: *private
       windows: *private
+      pull_requests: *private
       requested_repos: *private
       workflows: *private
     queries:

@@ -33,6 +33,7 @@ class ExplainRequest:
 class ExplainedRun:
     explanation: Explanation
     findings: list[Finding]
+    flags: str  # A suggested command needs these options in order to reach the same database and server.
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,9 @@ def explain_run(
 ) -> ExplainedRun:
     explanation = _explanation(settings, ref, request, clock, feedback)
     with snapshot(settings) as db:
-        return ExplainedRun(explanation, findings_about(db, settings, [explanation], request.mutes, clock))
+        return ExplainedRun(
+            explanation, findings_about(db, settings, [explanation], request.mutes, clock), settings.flags
+        )
 
 
 def tell_problem(repo: str, problem: CihistError, feedback: Feedback, *, has_any: bool) -> None:

@@ -29,6 +29,7 @@ class ExplainedRuns:
     runs: list[Explanation] = field(default_factory=list)  # The newest comes first.
     title: str | None = None  # This is a pull request's.
     findings: list[Finding] = field(default_factory=list)
+    flags: str = ""  # A suggested command needs these options in order to reach the same database and server.
     is_up_to_date: bool = True  # The fetch got to its end.
     runs_on_branch: int = 0
     unread_on_branch: int = 0  # So many newer runs of the branch may have been cut short too.
@@ -48,7 +49,7 @@ def explain_runs(
             found = replace(found, findings=findings_about(db, settings, found.runs, request.mutes, clock))
     if problem:
         tell_problem(repo, problem, feedback, has_any=bool(found.runs or found.runs_on_branch))
-    return replace(found, is_up_to_date=problem is None)
+    return replace(found, flags=settings.flags, is_up_to_date=problem is None)
 
 
 def _default_repo(settings: Settings, ref: ManyRef, typed: str) -> str:

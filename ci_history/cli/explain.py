@@ -15,7 +15,7 @@ from ci_history.render.formats import ExplainFormat
 def explain(
     run: Annotated[
         str | None,
-        Argument(metavar="[WHAT]", help="The URL of a run, job, commit or pull request; a run's id; a SHA; or '#12'."),
+        Argument(metavar="WHAT", help="The URL of a run, job, commit or pull request; a run's id; a SHA; or '#12'."),
     ] = None,
     commit: Annotated[str | None, Option(metavar="SHA", help="All the runs of this commit.")] = None,
     pull_request: Annotated[str | None, Option("--pr", metavar="N", help="All the runs of this pull request.")] = None,

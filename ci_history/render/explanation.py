@@ -69,7 +69,8 @@ def write_explanation(explained: ExplainedRun, output_format: ExplainFormat, out
     if output_format is ExplainFormat.JSON:
         write_json(explanation_json(explained.explanation), out)
     else:
-        write_terminal([*outline(explained.explanation), *map(finding_lines, explained.findings)], out)
+        findings = [finding_lines(finding, explained.flags) for finding in explained.findings]
+        write_terminal([*outline(explained.explanation), *findings], out)
 
 
 def outline(explanation: Explanation) -> Outline:
@@ -84,11 +85,11 @@ def outline(explanation: Explanation) -> Outline:
     return sections
 
 
-def finding_lines(finding: Finding) -> list[Block]:
+def finding_lines(finding: Finding, flags: str) -> list[Block]:
     wording = finding.wording
     lines: list[Block] = [Line(f"Part of a pattern: {wording.title}", "heading")]
     if wording.yaml or wording.caveat:  # Such a fix is not safe to give in part.
-        return [*lines, Line("`cihist report` shows what to change.", indent=2)]
+        return [*lines, Line(f"For what to change, run cihist report --repo {finding.key.repo} --all{flags}", indent=2)]
     return [*lines, Line(wording.fix, indent=2)]
 
 

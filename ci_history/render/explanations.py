@@ -1,7 +1,6 @@
 """The words of `cihist explain` about many runs. They stay short, and the JSON has everything."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 from typing import TextIO
 
 from ci_history.app.explain_many import ExplainedRuns
@@ -56,7 +55,7 @@ def outline(explained: ExplainedRuns) -> Outline:
             sections.append(_commit(runs, shown, in_full))
     if left_out := len(eventful) - len(shown):
         sections.append([Line(f"Not shown: {left_out:,} more that did not pass. --format json has them all.", "quiet")])
-    return [*sections, *map(finding_lines, explained.findings)]
+    return [*sections, *(finding_lines(finding, explained.flags) for finding in explained.findings)]
 
 
 def _title(explained: ExplainedRuns) -> str:
@@ -123,7 +122,8 @@ def _in_full(one: Explanation, label: str) -> list[Line]:
         heading, *rest = attempt_lines(
             one.run, attempt, f"{label}, attempt {attempt.attempt}" if one.run.attempts > 1 else label
         )
-        lines += [replace(heading, url=heading.url or (None if lines else one.run.url)), *rest]
+        needs_link = not lines and not heading.url
+        lines += [heading, *([Line(one.run.url, "quiet", indent=2)] if needs_link else []), *rest]
     return lines
 
 

@@ -4,7 +4,7 @@ import sqlite3
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 
-from ci_history.words import date
+from ci_history.times import iso
 
 
 class Subject(StrEnum):
@@ -36,7 +36,7 @@ class FetchKey:
     def __str__(self) -> str:
         match self.subject:
             case Subject.WINDOW:
-                return f"the runs up to {date(self.id, with_time=True)} UTC"
+                return f"the runs up to {iso(self.id)}"
             case Subject.ATTEMPT:
                 return f"run {self.id} attempt {self.attempt}"
             case Subject.RUN | Subject.JOB:

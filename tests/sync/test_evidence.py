@@ -161,7 +161,7 @@ def test_a_job_that_cannot_be_read_costs_no_other_and_its_list_is_tried_again(si
     stopped = run(timed_out(YESTERDAY), passed(YESTERDAY, name="unit"))
     site.host(stopped)
     site.tamper("/jobs", lambda body: body["jobs"][0].update(name=7))
-    assert "'name' is not what" in site.sync(code=3).err
+    assert "'name' in the reply is not what" in site.sync(code=3).err
     assert (site.column("SELECT job FROM job_outcomes"), site.causes(stopped)) == (["unit"], ["unread"])
     site.mend()
     site.sync()

@@ -107,7 +107,7 @@ def test_going_further_back_lists_only_what_is_new_and_a_gap_is_never_left(site)
 def test_an_odd_run_holds_up_no_other_and_is_tried_again(site):
     site.host(*greens(3, YESTERDAY, HOUR))
     site.tamper("/actions/runs", lambda body: body["workflow_runs"][0].update(created_at="soon"))
-    assert "'created_at' is not what" in site.sync(code=3).err
+    assert "'created_at' in the reply is not what" in site.sync(code=3).err
     assert (stored_runs(site), site.report()["coverage"]["repos"][0]["missing_runs"]) == (2, 1)
     site.mend()
     site.sync()
