@@ -8,7 +8,7 @@ from ci_history.queries.coverage import STALE_SECONDS
 from ci_history.queries.status import RepoStatus
 from ci_history.render.blocks import Block, Line, Outline
 from ci_history.render.files_notice import files_notices
-from ci_history.render.spans import spans
+from ci_history.times import utc
 from ci_history.words import about, ago, count, counts, date, span
 
 MOST_FAILURES = 10
@@ -49,8 +49,9 @@ def _quota(quota: Quota | None, title: str, unit: str, now: int) -> list[Block]:
     """What was left before the last reset says nothing about now."""
     if quota is None or quota.reset_at <= now:
         return []
-    reset = date(quota.reset_at, with_time=True)
-    return [Line(f"{title}: {quota.remaining:,} of {quota.limit:,} {unit} left, until {reset} UTC.")]
+    return [
+        Line(f"{title}: {quota.remaining:,} of {quota.limit:,} {unit} left, until {utc(quota.reset_at):%H:%M} UTC.")
+    ]
 
 
 def _next_step(status: Status) -> list[Block]:
@@ -88,12 +89,12 @@ def _repository(status: RepoStatus, now: int) -> list[Block]:
 
 
 def _summary(status: RepoStatus, now: int) -> str:
-    repo = status.coverage.repo
+    repo, listed = status.coverage.repo, status.coverage.listed
     name = repo.name if repo.is_followed else f"{repo.name} (not followed)"
     if not repo.synced_at:
         return f"{name}: never synced."
-    facts = [count(status.runs, "run"), spans(status.coverage.listed), f"synced {ago(repo.synced_at, now)}"]
-    return f"{name}: {', '.join(fact for fact in facts if fact)}."
+    since = f" since {date(listed[0].since)}" if listed else ""
+    return f"{name}: {count(status.runs, 'run')}{since}, synced {ago(repo.synced_at, now)}."
 
 
 def _what_is_missing(status: RepoStatus) -> list[str]:

@@ -12,7 +12,7 @@ def test_a_healthy_repository_gets_one_line(site):
         ".github/workflows/ci.yml": b"on: push\njobs: {build: {runs-on: x}}"
     }
     site.sync("--since", "7d")
-    assert below_the_overview(site) == ["acme/app: 3 runs, 14 Sep 2026 to 21 Sep 2026, synced just now."]
+    assert below_the_overview(site) == ["acme/app: 3 runs since 14 Sep 2026, synced just now."]
     [repo] = site.run("status", "--format", "json").json["repos"]
     assert (repo["repo"], repo["runs"], repo["last_sync_at"]) == (REPO, 3, iso(NOW))
     assert (repo["missing"], repo["requests_left"], repo["problems"]) == ([], 0, [])
