@@ -39,7 +39,7 @@ def test_it_tells_what_is_new_what_remains_and_what_was_fixed(site):
     )
     site.sync()
     message = post(site)
-    assert message["text"].startswith(f"{REPO}: 10 of 64 attempts timed out")
+    assert message["text"].startswith(f"{REPO} (simulated): 10 of 64 attempts timed out")
     told = [line.split(" /")[0] for line in lines(message) if re.match("New|Needs|Fixed", line)]
     assert told == ["New: Fresh", "Needs attention: Old", "Fixed: Mended"]
     assert any(line.startswith("No clear change") for line in lines(message))
