@@ -55,6 +55,11 @@ def test_a_mute_holds_only_where_each_part_matches(hung, file, lines, is_muted):
     hung.run(*CHECK, code=0 if is_muted else 4)
 
 
+def test_the_lines_that_a_report_prints_mute_its_finding(hung, file):
+    file.write_text(re.search(r"\[\[ignore]]\n( *\w+ = .*\n)+", hung.run("report", "--all").out)[0])
+    assert hung.report()["findings"] == []
+
+
 def test_a_matrix_jobs_name_covers_its_legs(site, file):
     leg = "test (3.12)"
     passes = [run(passed(NOW - 3 * DAY + n * HOUR, name=leg)) for n in range(10)]
