@@ -1,14 +1,17 @@
 """How jobs fared on each pool of runners."""
 
+import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries.attempts import Attempt
 from ci_history.queries.pools import pool_of
 from ci_history.queries.selection import Selection
+
+_BATCH = 200
 
 
 @dataclass(frozen=True)
@@ -40,17 +43,22 @@ def failures_by_runner(db: sqlite3.Connection, selection: Selection) -> dict[str
     return dict(failures)
 
 
-def clean_end_times(db: sqlite3.Connection, pool: str, attempts: Iterable[Attempt]) -> Iterator[int]:
+def clean_end_times(db: sqlite3.Connection, pool: str, attempts: Sequence[Attempt]) -> Iterator[int]:
     """Yields the end of each of these attempts in which a job in that pool came to its own end.
 
-    Each attempt costs a query, so the caller should take no more than it needs.
+    They are read a batch at a time, so the caller should take no more than it needs.
     """
     query = """
-        SELECT runner, job_id FROM job_outcomes WHERE run_id = ? AND attempt = ?
-        AND conclusion IN ('success', 'failure') AND cause IS NULL AND runner LIKE ?
+        SELECT runner, run_id, attempt, job_id FROM job_outcomes WHERE run_id IN (SELECT value FROM json_each(?))
+        AND runner LIKE ? AND conclusion IN ('success', 'failure') AND cause IS NULL
     """
     look_alikes = pool.replace("*", "%")  # This spares most jobs the slower, exact test below.
-    for attempt in attempts:
-        jobs = db.execute(query, (attempt.run_id, attempt.number, look_alikes)).fetchall()
-        if any(pool_of(labels, attempt.run_id, attempt.number, job_id) == pool for labels, job_id in jobs):
-            yield attempt.ended_at or 0
+    for start in range(0, len(attempts), _BATCH):
+        batch = attempts[start : start + _BATCH]
+        jobs = db.execute(query, (json.dumps([attempt.run_id for attempt in batch]), look_alikes))
+        clean = {
+            (run_id, number)
+            for labels, run_id, number, job_id in jobs
+            if labels == pool or pool_of(labels, run_id, number, job_id) == pool
+        }
+        yield from (attempt.ended_at or 0 for attempt in batch if attempt.key in clean)
