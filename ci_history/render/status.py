@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ci_history.app.status import Status
 from ci_history.github.budget import Quota
+from ci_history.links import shortened
 from ci_history.queries.coverage import STALE_SECONDS
 from ci_history.queries.status import RepoStatus
 from ci_history.render.blocks import Block, Line, Outline
@@ -83,7 +84,9 @@ def _repository(status: RepoStatus, now: int) -> list[Block]:
     lines += [Line(problem, "notice", indent=2) for problem in problems(status, now)]
     if messages := status.jobs_by_unknown_message:
         lines.append(Line("Some jobs stopped with a message that cihist does not know:", indent=2))
-        lines += [Line(f"{jobs} × {message[:_LONGEST_MESSAGE]}", indent=4) for message, jobs in messages.items()]
+        lines += [
+            Line(f"{jobs} × {shortened(message, _LONGEST_MESSAGE)}", indent=4) for message, jobs in messages.items()
+        ]
     return lines
 
 
