@@ -20,7 +20,7 @@ FLAGS = {
     "check": f"{FILTERS} --org --format --max-timeout-rate --max-concurrency-rate --fail-on --max-age",
     "sync": "--repo --org --since --depth --max-requests --reserve --wait --every --verbose --db --api-url"
     " --token-file --no-graphql -R --metrics --config",
-    "explain": "--commit --pr --branch --output --config --no-graphql --repo --format --verbose --db --api-url",
+    "explain": "--commit --pr --branch -R --output --config --no-graphql --repo --format --verbose --db --api-url",
     "fix": f"{FILTERS} --kind --write",
     "status": "--format --output --db",
     "forget": "--repo -R --org --delete --db --api-url",
