@@ -89,7 +89,7 @@ def finding_lines(finding: Finding, flags: str) -> list[Block]:
     wording = finding.wording
     lines: list[Block] = [Line(f"Part of a pattern: {wording.title}", "heading")]
     if wording.yaml or wording.caveat:  # Such a fix is not safe to give in part.
-        return [*lines, Line(f"For what to change, run cihist report --repo {finding.key.repo} --all{flags}", indent=2)]
+        return [*lines, Line(f"For what to change: cihist report --repo {finding.key.repo} --all{flags}", indent=2)]
     return [*lines, Line(wording.fix, indent=2)]
 
 

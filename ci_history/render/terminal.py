@@ -32,7 +32,7 @@ def write_terminal(outline: Outline, out: TextIO) -> None:
 
 def _line(line: Line, console: Console) -> list[Text]:
     margin = " " * line.indent
-    start = "cihist explain " if ": cihist explain " in line.text else "cihist sync "
+    start = next((one for one in ("cihist explain ", "cihist report ") if f": {one}" in line.text), "cihist sync ")
     prose, marker, command = line.text.partition(start)  # A command is never wrapped, so it can be copied.
     lines = _wrapped(prose, _STYLES[line.tone], margin, console)
     if marker and len(lines) == 1 and cell_len(margin + line.text) <= console.width:
