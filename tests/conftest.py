@@ -11,6 +11,7 @@ from hypothesis import Phase, settings
 from ci_history.clock import Clock
 from ci_history.demo import API_URL
 from ci_history.store import upgrade
+from tests.clones import GIT
 from tests.site import TOKEN, FakeTime, Site
 
 # Shrinking a failure would repeat whole syncs for minutes.
@@ -23,12 +24,15 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _bare_environment(monkeypatch, tmp_path):
     for name in list(os.environ):
-        if name.upper().startswith(("GH_", "GITHUB_", "CIHIST_", "XDG_", "SSL_")) or "PROXY" in name.upper():
+        if name.upper().startswith(("GH_", "GITHUB_", "CIHIST_", "XDG_", "SSL_", "GIT_")) or "PROXY" in name.upper():
             monkeypatch.delenv(name)
     for name in ("FORCE_COLOR", "TTY_COMPATIBLE"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("COLUMNS", "200")
+    # The developer's own clone must name no repository and bring no settings file.
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
 
 
 _real_migrate = upgrade._migrate
@@ -83,3 +87,11 @@ def site(time, quick_start, monkeypatch, tmp_path, capsys):
 @pytest.fixture
 def with_graphql(site):
     site.uses_graphql = True
+
+
+@pytest.fixture
+def with_git(site, tmp_path):
+    if not GIT:
+        pytest.skip("needs git")
+    (tmp_path / "bin").mkdir(exist_ok=True)
+    (tmp_path / "bin" / "git").symlink_to(GIT)

@@ -13,19 +13,21 @@ from ci_history.times import DAY, HOUR
 from tests.builders import YESTERDAY, greens, run, timed_out
 from tests.site import NOW
 
-FILTERS = "--repo --since --until --workflow --branch --event --ignore --db --api-url"
+FILTERS = "--repo -R --since --until --workflow --branch --event --ignore --config --output --db --api-url"
 FLAGS = {
-    "report": f"{FILTERS} --by --format --all --sync --verbose --no-graphql",
-    "limits": "--repo --since --until --workflow --branch --event --format --db --api-url",
-    "check": f"{FILTERS} --max-timeout-rate --max-concurrency-rate --fail-on --max-age",
+    "report": f"{FILTERS} --org --by --format --all --sync --verbose --no-graphql",
+    "limits": "--repo -R --org --output --since --until --workflow --branch --event --format --db --api-url",
+    "check": f"{FILTERS} --org --format --max-timeout-rate --max-concurrency-rate --fail-on --max-age",
     "sync": "--repo --org --since --depth --max-requests --reserve --wait --every --verbose --db --api-url"
-    " --token-file --no-graphql",
-    "explain": "--no-graphql --repo --format --verbose --db --api-url",
-    "fix": f"{FILTERS} --kind --write --output",
-    "status": "--db",
-    "forget": "--repo --org --delete --db --api-url",
-    "sql": "--format --db",
-    "demo": "--by --format --all --db",
+    " --token-file --no-graphql -R --metrics --config",
+    "explain": "--commit --pr --branch -R --output --config --no-graphql --repo --format --verbose --db --api-url",
+    "fix": f"{FILTERS} --kind --write",
+    "status": "--format --output --db",
+    "forget": "--repo -R --org --delete --db --api-url",
+    "sql": "--format --output --db",
+    "runs": "--repo -R --org --since --until --workflow --branch --event --cause --commit --pr --limit --format"
+    " --output --db --api-url",
+    "demo": "--output --by --format --all --db",
 }
 VIEWS = {
     "run_outcomes": "repo run_id workflow workflow_id workflow_path title actor event branch head_repo head_sha"
@@ -46,9 +48,9 @@ KINDS = "tight_limit hang starved_branch lost_run stuck_group shared_group same_
 KINDS += " always_times_out blocked near_limit"
 REPORT = {
     "": "since until runs attempts not_run running causes timeouts replacements before coverage by groups findings"
-    " not_judged time_limits",
+    " not_judged time_limits list_prices_date",
     "causes": CAUSES,
-    "causes.manual": "attempts inferred jobs minutes",
+    "causes.manual": "attempts inferred jobs minutes cost_usd unpriced_minutes",
     "timeouts": "attempts shown_as_cancelled hidden_by_rerun",
     "replacements": "routine default_branch same_commit other_run unclear",
     "before": "attempts causes",
@@ -57,9 +59,9 @@ REPORT = {
     "coverage.unread": "pending forbidden gone",
     "coverage.repos": "repo last_sync_at stale missing missing_runs maybe_deleted_before",
     "groups": "repo key attempts jobs causes",
-    "groups.causes.manual": "attempts inferred jobs minutes",
+    "groups.causes.manual": "attempts inferred jobs minutes cost_usd unpriced_minutes",
     "findings": "kind active repo workflow job step suggested_limit_minutes sightings last_seen_at summary fix yaml"
-    " url path line",
+    " url path line fixed clean_runs clean_runs_needed cost_usd unpriced_minutes",
     "not_judged": "kinds repo workflow reason",
     "time_limits": "repo workflow job cause step limit_seconds timeouts green_runs median_seconds p95_seconds verdict"
     " active url",
@@ -69,11 +71,22 @@ EXPLANATION = {
     "attempts": "attempt conclusion cause basis unread_reason message concurrency_group url replaced_by jobs",
     "attempts.jobs": "job_id job conclusion cause basis limit_seconds run_seconds message step failed_steps url",
 }
+STATUS = {
+    "": "db size_bytes api_url quota graphql_quota seconds_left owners unreached_repos repos",
+    "quota": "remaining limit reset_at",
+    "repos": "repo followed finished runs last_sync_at listed missing unread requests_left problems",
+}
+CHECK = {
+    "": "exit_code repos unlisted_owners notices",
+    "repos": "repo alarms doubts muted",
+    "repos.alarms": "option message kind url",
+    "repos.muted": "kind url muted_by reason",
+}
 LIMITS = (
     "repo workflow job job_key path line limit_minutes green_runs median_seconds p95_seconds max_seconds timeouts"
     " suggested_limit_minutes verdict growth room_seconds effective_limit_minutes"
 )
-CSV = "repo,key,cause,attempts,inferred,jobs,minutes,share,complete"
+CSV = "repo,key,cause,attempts,inferred,jobs,minutes,share,complete,cost_usd,unpriced_minutes"
 
 
 def documented(page, words):
@@ -118,6 +131,16 @@ def test_view_columns(site, hung):
     for view, columns in VIEWS.items():
         actual = site.column("SELECT name FROM pragma_table_info(?)", view)
         assert actual == columns.split() == documented("sql.md", actual)
+
+
+def test_fields_of_status_and_check(site, hung):
+    status = site.run("status", "--format", "json").json
+    muting = ("--fail-on", "hang", "--ignore", "hang")
+    check = site.run("check", "--max-timeout-rate", "1%", *muting, "--format", "json", code=4).json
+    for document, pinned in ((status, STATUS), (check, CHECK)):
+        for path, fields in pinned.items():
+            assert fields_at(document, path) == sorted(fields.split())
+            assert documented("output.md", fields.split()) == fields.split()
 
 
 def test_fields_of_limits(site, hung):

@@ -29,9 +29,14 @@ def outputs(site):
         "report.json": report("--format", "json", "--by", "workflow"),
         "report.csv": report("--format", "csv") + report("--format", "csv", "--by", "job"),
         "report.md": report("--format", "markdown"),
+        "report-slack.json": report("--format", "slack"),
         "report.html": report("--format", "html"),
         "limits.txt": "".join(
             site.run("limits", "--since", "14d", "--format", form).out for form in ("table", "csv", "markdown")
+        ),
+        "runs.txt": "".join(
+            site.run("runs", "--since", "14d", "--limit", "6", *options).out
+            for options in ((), ("--cause", "timeout", "--format", "markdown"))
         ),
         "explain.txt": site.run("explain", timed_out).out + site.run("explain", replaced).out,
         "explain.json": site.run("explain", timed_out, "--format", "json").out,

@@ -3,7 +3,7 @@
 import os
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -11,6 +11,7 @@ from ci_history.app.settings import Settings
 from ci_history.cli import names
 from ci_history.errors import UsageError
 from ci_history.github.server import Server
+from ci_history.render.formats import StatusFormat
 
 Db = Annotated[
     Path | None,
@@ -20,15 +21,38 @@ ApiUrl = Annotated[
     str | None,
     Option(envvar="GITHUB_API_URL", metavar="URL", help="The server, if not github.com: https://HOST/api/v3."),
 ]
-Repos = Annotated[
+
+
+def repo_option(what: str) -> Any:
+    return Option("--repo", "-R", metavar="OWNER/NAME", help=what)
+
+
+REPO_HELP = "A repository, its URL, or . for this clone's. Repeat for more."
+Repos = Annotated[list[str] | None, repo_option(f"{REPO_HELP} By default, all that are stored.")]
+ReposHereFirst = Annotated[list[str] | None, repo_option(f"{REPO_HELP} By default this clone's, or else all.")]
+Orgs = Annotated[
     list[str] | None,
-    Option("--repo", metavar="OWNER/NAME", help="A repository, or its URL. Repeat for more. By default, all."),
+    Option("--org", metavar="NAME", help="Every stored repository of this organisation or user. Repeat for more."),
 ]
+Output = Annotated[
+    str | None, Option("--output", metavar="FILE", help="Save to this file. It is replaced whole, or not at all.")
+]
+Config = Annotated[
+    Path | None,
+    Option(
+        "--config",
+        envvar="CIHIST_CONFIG",
+        metavar="FILE",
+        readable=False,
+        help="The settings file, with mutes and prices. By default, this clone's .github/cihist.toml.",
+    ),
+]
+TextOrJson = Annotated[StatusFormat, Option("--format", case_sensitive=False, help="How to write it.")]
 Since = Annotated[
     str | None,
-    Option(metavar="TIME", help="An age (7d, 24h, 2w) or an ISO time. By default, 30 days before the end."),
+    Option(metavar="TIME", help="Start here: an age (7d, 24h, 2w) or a date (2026-03-04). By default, 30 days back."),
 ]
-Until = Annotated[str | None, Option(metavar="TIME", help="The end, exclusive. By default, now.")]
+Until = Annotated[str | None, Option(metavar="TIME", help="Stop just before this age or date. By default, now.")]
 Workflow = Annotated[
     list[str] | None, Option(metavar="NAME", help="Only this workflow, by name or file name. Repeat for more.")
 ]
@@ -38,10 +62,10 @@ Branch = Annotated[
 Event = Annotated[list[str] | None, Option(metavar="NAME", help="Only this event, such as push. Repeat for more.")]
 Ignore = Annotated[
     list[str] | None,
-    Option(metavar="KIND[:WORKFLOW]", help="Mute a kind of finding, everywhere or in one workflow."),
+    Option(metavar="KIND[:WORKFLOW]", help="Leave out a kind of finding, as in hang or hang:CI. Repeat for more."),
 ]
-ShowAll = Annotated[bool, Option("--all", help="Every finding and row, not only the top few.")]
-NoGraphQL = Annotated[bool, Option("--no-graphql", help="Fetch by REST alone. It takes more requests.")]
+ShowAll = Annotated[bool, Option("--all", help="Show every finding and row, not only the top few.")]
+NoGraphQL = Annotated[bool, Option("--no-graphql", help="Fetch without GraphQL: the same data, for more requests.")]
 Verbose = Annotated[bool, Option("--verbose", help="Show each request and retry on stderr.")]
 
 
@@ -65,7 +89,19 @@ def parse_settings(db: Path | None, api_url: str | None = None, *, no_graphql: b
 
 
 def parse_repos(settings: Settings, typed: list[str] | None) -> tuple[str, ...]:
-    return _distinct([names.parse_repo(name, any_host=settings.server_is_named) for name in _split(typed)])
+    return _distinct([parse_repo(settings, name) for name in _split(typed)])
+
+
+def parse_repo(settings: Settings, typed: str) -> str:
+    if typed.strip() not in (".", "./"):
+        return names.parse_repo(typed, any_host=settings.server_is_named)
+    from ci_history.app.clone import NoClone
+    from ci_history.app.here import repo_of_clone
+
+    try:
+        return repo_of_clone(settings)
+    except NoClone as reason:
+        raise UsageError(f"--repo '.' means this clone's repository, but {reason}. Use --repo OWNER/NAME") from None
 
 
 def parse_owners(settings: Settings, typed: list[str] | None) -> tuple[str, ...]:

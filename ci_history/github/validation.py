@@ -20,6 +20,7 @@ def _storable(text: str) -> str:
 Text = Annotated[StrictStr, AfterValidator(_storable)]
 Integer = Annotated[StrictInt, Field(gt=-(2**63), lt=2**63)]
 Time = AwareDatetime
+Sha = Annotated[StrictStr, Field(pattern="^[0-9a-f]{40}$")]  # It becomes part of a URL.
 
 
 def seconds(moment: datetime | None) -> int | None:
@@ -37,8 +38,8 @@ def validate(model: type[Model], json: object) -> Model:
         error = failure.errors()[0]
     field = ".".join(map(str, error["loc"]))
     if not field:
-        raise InvalidResponse("an object was expected")
+        raise InvalidResponse("the reply is not a JSON object")
     if error["type"] == "missing" or error["input"] is None:
-        raise InvalidResponse(f"'{field}' is missing")
+        raise InvalidResponse(f"'{field}' is missing from the reply")
     # The value is not quoted, since a proxy may have echoed the token into it.
-    raise InvalidResponse(f"'{field}' is not what it should be")
+    raise InvalidResponse(f"'{field}' in the reply is not what it should be")

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+HOW_TO_MUTE = "To mute it, add this to .github/cihist.toml:"
+
 
 @dataclass(frozen=True)
 class Line:
@@ -19,6 +21,7 @@ class Table:
     rows: list[list[str]]
     numeric: Sequence[int]  # These columns are aligned right.
     urls: list[str] | None = None  # Each row has one.
+    own_links: Sequence[int] = ()  # These columns hold only links that cihist made, so they are safe to follow.
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Card:
     caveat: str | None
     url: str
     source: Source | None = None  # It is shown before the last paragraph, which is the fix.
+    mute: str | None = None  # These lines of the settings file would leave it out.
 
 
 Block = Line | Table | Card

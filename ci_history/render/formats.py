@@ -9,10 +9,16 @@ class ReportFormat(StrEnum):
     CSV = "csv"
     MARKDOWN = "markdown"
     HTML = "html"
+    SLACK = "slack"
+    PROMETHEUS = "prometheus"
 
     @property
     def charts_days(self) -> bool:
         return self is ReportFormat.HTML
+
+    @property
+    def tells_news(self) -> bool:
+        return self is ReportFormat.SLACK
 
 
 class RowsFormat(StrEnum):
@@ -23,5 +29,12 @@ class RowsFormat(StrEnum):
 
 
 class ExplainFormat(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+class StatusFormat(StrEnum):
+    """For `status` and `check`."""
+
     TABLE = "table"
     JSON = "json"

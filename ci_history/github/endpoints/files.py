@@ -1,28 +1,25 @@
-"""The files of a repository's default branch. On a private repository these need Contents: read."""
+"""Commits, and the files of the default branch. On a private repository these need Contents: read."""
 
 import base64
-from typing import Annotated
 
-from pydantic import BaseModel, Field, StrictStr
+from pydantic import BaseModel
 
 from ci_history.github.client import Client
 from ci_history.github.errors import InvalidResponse
 from ci_history.github.pages import Page, to_page
-from ci_history.github.validation import Integer, Text, validate
+from ci_history.github.validation import Integer, Sha, Text, validate
 from ci_history.github.values import ETag, FolderEntry
 from ci_history.workflows.model import blob_sha
 
-_Sha = Annotated[StrictStr, Field(pattern="^[0-9a-f]{40}$")]  # It becomes part of a URL.
-
 
 class _Commit(BaseModel):
-    sha: _Sha
+    sha: Sha
 
 
 class _Entry(BaseModel):
     type: Text
     path: Text
-    sha: _Sha
+    sha: Sha
     size: Integer
 
 
@@ -36,6 +33,11 @@ def list_last_commit(client: Client, repo: str, folder: str, known: ETag | None)
     return to_page(reply, 1, lambda row: validate(_Commit, row).sha)
 
 
+def get_full_sha(client: Client, repo: str, short_sha: str) -> str:
+    # The reply has a page of the commit's diff, which is of no use here.
+    return validate(_Commit, client.get(f"/repos/{repo}/commits/{short_sha}", {"per_page": 1}).json).sha
+
+
 def list_files(client: Client, repo: str, folder: str, commit: str) -> list[FolderEntry]:
     reply = client.get(f"/repos/{repo}/contents/{folder}", {"ref": commit})
     entries = to_page(reply, 1, lambda row: validate(_Entry, row)).every_row()
@@ -47,8 +49,8 @@ def get_blob(client: Client, repo: str, sha: str) -> bytes:
     try:
         content = base64.b64decode(blob.content)
     except ValueError:
-        raise InvalidResponse("the file is not in base64") from None
+        raise InvalidResponse("the file arrived damaged: it is not in base64") from None
     # A blob is never asked for again, so a wrong one would stay for ever.
     if blob_sha(content) != sha:
-        raise InvalidResponse("the file does not match its hash")
+        raise InvalidResponse("the file arrived damaged: it does not match its hash")
     return content
