@@ -55,7 +55,7 @@ def test_one_database_holds_one_server_but_a_mistyped_one_binds_nothing(site):
     site.host()
     site.sync()
     result = site.sync("--api-url", "https://other.example", code=1)
-    assert (result.paths, "holds https://api.github.example" in result.err) == ([], True)
+    assert (result.paths, "is for https://api.github.example" in result.err) == ([], True)
 
 
 def test_a_renamed_repository_keeps_one_history_under_either_name(site):
