@@ -66,7 +66,7 @@ def test_a_preview_has_causes_and_minutes_but_no_runner_and_a_kill_after_it_lose
     # Only the job list names the runners, and so their prices.
     before, after = early["causes"]["job_timeout"], site.report()["causes"]["job_timeout"]
     assert (before["cost_usd"], before["unpriced_minutes"]) == (0, 27)
-    assert after == before | {"cost_usd": 0.16, "unpriced_minutes": 0}
+    assert after == before | {"cost_usd": 0.162, "unpriced_minutes": 0}
     assert site.everything() == site.rows_by_rest()
 
 
