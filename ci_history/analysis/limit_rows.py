@@ -47,7 +47,7 @@ class LimitRow:
     repo: str
     workflow: str  # The names and times are those of the slowest leg.
     job: str
-    legs: int
+    keys: tuple[JobKey, ...]  # Each leg or caller has one, and the slowest comes first.
     trace: Trace | None
     url: str
     limit_minutes: int | None
@@ -62,6 +62,10 @@ class LimitRow:
     verdict: Verdict
     growth: float | None
     room_seconds: int | None
+
+    @property
+    def legs(self) -> int:
+        return len(self.keys)
 
     @property
     def rank(self) -> tuple[int, int, float, int, str, str, str]:
@@ -135,7 +139,7 @@ def _row(inputs: RuleInput, legs: dict[JobKey, JobRuns], findings: list[Finding]
         repo=history.repo.name,
         workflow=history.workflow(workflow_id),
         job=name,
-        legs=len(legs),
+        keys=(slowest, *(key for key in legs if key != slowest)),
         trace=trace,
         url=history.file_url(trace.path, trace.limit_line or trace.line) if trace else f"{history.repo.url}/actions",
         limit_minutes=limit_minutes,

@@ -9,7 +9,7 @@ from ci_history.analysis.mutes import Mute, muted_sentence
 from ci_history.app.clone import Clone, NoClone, find_clone
 from ci_history.app.here import likeliest_remote, repo_of_environment
 from ci_history.app.limits import muted_findings, wanted_changes
-from ci_history.app.patches import Files, Patch, StoredFiles
+from ci_history.app.patches import Patch, StoredFiles
 from ci_history.app.reading import current_time, snapshot
 from ci_history.app.scope import Scope
 from ci_history.app.settings import Settings
@@ -17,7 +17,6 @@ from ci_history.app.slips import find_slips, refuse_unknown_workflow
 from ci_history.clock import Clock
 from ci_history.errors import UsageError
 from ci_history.queries import repos, workflow_files
-from ci_history.queries.selection import Selection
 from ci_history.queries.workflow_files import MissingFiles
 from ci_history.store import repositories, servers
 
@@ -55,7 +54,8 @@ def run_fix(settings: Settings, request: FixRequest, clock: Clock) -> Fix:
         selection = replace(request.scope, repos=(name,)).select(db, current_time(db, clock))
         refuse_unknown_workflow(db, selection)
         files = clone or StoredFiles(workflow_files.contents(db, repo.id))
-        patch = _patch(db, selection, request.mutes, request.kinds, files)
+        patch = Patch(files)
+        patch.make(wanted_changes(db, selection, request.mutes, request.kinds))
         notes = [slip.message for slip in find_slips(db, selection, request.mutes)] + patch.declined
         missing_files = workflow_files.missing_files(db, repo)
         if muted := muted_findings(db, selection, request.mutes, request.kinds):
@@ -67,27 +67,6 @@ def run_fix(settings: Settings, request: FixRequest, clock: Clock) -> Fix:
     if request.write and clone:
         clone.write(patch.changed)
     return Fix(patch.diff(), patch.made, notes, missing_files)
-
-
-def default_patch(db: sqlite3.Connection, selection: Selection, name: str, mutes: Sequence[Mute] = ()) -> str:
-    """Gives what a plain `cihist fix` prints for one repository outside a clone. It is not escaped."""
-    repo = repositories.find(db, name)
-    contents = workflow_files.contents(db, repo.id) if repo else {}
-    if not contents:
-        return ""
-    return _patch(db, selection.only(name), mutes, LIMIT_KINDS, StoredFiles(contents)).diff().decode()
-
-
-def _patch(
-    db: sqlite3.Connection, selection: Selection, mutes: Sequence[Mute], kinds: Sequence[str], files: Files
-) -> Patch:
-    wanted, patch = wanted_changes(db, selection, mutes, kinds), Patch(files)
-    patch.declined += wanted.declined
-    for change in wanted.limits:
-        patch.change_limits(change)
-    for kind, path in wanted.groups:
-        patch.change_group(kind, path)
-    return patch
 
 
 def _locate(db: sqlite3.Connection, settings: Settings, named: tuple[str, ...]) -> tuple[str, Clone | None, str]:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ci_history.analysis.advice import advise
 from ci_history.analysis.finding import Finding
@@ -72,7 +72,5 @@ def muted_findings(
 
 
 def _rows(db: sqlite3.Connection, selection: Selection, inputs: RuleInput, findings: list[Finding]) -> list[LimitRow]:
-    in_repo = selection.only(inputs.history.repo.name)
-    jobs = job_runs.of_every_job(db, in_repo)
-    unfiltered = job_runs.of_every_job(db, replace(in_repo, filters={})) if in_repo.filters else jobs
+    jobs, unfiltered = job_runs.filtered_and_not(db, selection.only(inputs.history.repo.name))
     return limit_rows(inputs, findings, jobs, unfiltered)

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import Protocol
 
 from ci_history.analysis.kinds import Kind
-from ci_history.analysis.limit_changes import LimitChange
+from ci_history.analysis.limit_changes import LimitChange, WantedChanges
 from ci_history.workflows.model import Unreadable, WorkflowFile
 from ci_history.workflows.parse import parse_workflow
 from ci_history.workflows.patch import Declined
@@ -51,7 +51,14 @@ class Patch:
     def diff(self) -> bytes:
         return b"".join(unified_diff(path, self._originals[path], self.changed[path]) for path in sorted(self.changed))
 
-    def change_limits(self, change: LimitChange) -> None:
+    def make(self, wanted: WantedChanges) -> None:
+        self.declined += wanted.declined
+        for change in wanted.limits:
+            self._change_limits(change)
+        for kind, path in wanted.groups:
+            self._change_group(kind, path)
+
+    def _change_limits(self, change: LimitChange) -> None:
         job, step = change.job_key, change.step
         if minutes := change.job_minutes:
             edit = partial(set_job_limit, job_key=job, minutes=minutes, aim=_AIMS[change.kind])
@@ -60,7 +67,7 @@ class Patch:
             edit = partial(set_step_limit, job_key=job, step_name=step, minutes=minutes)
             self._try(change.path, f'set the limit of the step "{step}" in {job} to {minutes} min', edit)
 
-    def change_group(self, kind: Kind, path: str) -> None:
+    def _change_group(self, kind: Kind, path: str) -> None:
         if kind is Kind.NO_CANCEL:
             what, edit = "add a group that cancels outdated pull request runs", add_group
         else:

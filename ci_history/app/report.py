@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ci_history.analysis.advice import Advice, Mute, advise
 from ci_history.analysis.prices import Prices
@@ -30,6 +30,9 @@ from ci_history.sync.depth import Depth
 from ci_history.sync.window_plan import RETENTION_SECONDS
 from ci_history.times import HOUR, MINUTE, Moment
 
+if TYPE_CHECKING:
+    from ci_history.app.page_details import PageDetails
+
 # A repository never seen gets a short first fetch, so that one command serves a newcomer.
 FIRST_FETCH = Limits(max_requests=200, max_seconds=MINUTE)
 
@@ -41,7 +44,7 @@ class ReportRequest:
     scope: Scope
     by: By | None = None
     mutes: tuple[Mute, ...] = ()
-    with_days: bool = False  # A chart needs the figures of each day, whatever `by` is.
+    with_details: bool = False  # The HTML page needs these, and they make a report up to three times as slow.
     sync_first: bool = False
     with_news: bool = False  # Telling what is new or fixed makes a report up to four times as slow.
     prices: Mapping[str, float] = field(default_factory=dict)  # USD a minute, by runs-on label in lower case.
@@ -62,6 +65,7 @@ class Report:
     comparison: Comparison | None
     ranking: list[RankedRepo]
     news: News | None  # This is None unless the request asked for it.
+    details: "PageDetails | None"  # So is this.
 
     @property
     def is_all_fetched(self) -> bool:
@@ -126,11 +130,16 @@ def read_report(
     now = current_time(db, clock)
     selection = request.scope.select(db, now)
     refuse_unknown_workflow(db, selection)
-    figures = gather(db, selection, request.by, days=request.with_days)
+    figures = gather(db, selection, request.by)
     advice = advise(read_rule_inputs(db, selection, figures.totals.coverage if with_advice else []), request.mutes)
     prices = Prices(request.prices)
     advice = with_costs(db, advice, prices)
     costs = read_costs(db, figures, advice, prices)
+    details = None
+    if request.with_details:
+        from ci_history.app.page_details import read_details  # Its patches would load YAML for every report.
+
+        details = read_details(db, figures, advice, prices)
     return Report(
         figures=figures,
         advice=advice,
@@ -143,6 +152,7 @@ def read_report(
         comparison=compare(db, figures, now),
         ranking=rank(figures, advice, costs),
         news=read_news(db, figures, advice, request.mutes, now) if request.with_news else None,
+        details=details,
     )
 
 

@@ -48,7 +48,9 @@ def demo(
         scope = Scope((NAME,), since=Moment(REPORTED_DAYS * DAY, is_age=True))
         report = build_report(
             settings,
-            ReportRequest(scope, breakdown, with_days=output_format.charts_days, with_news=output_format.tells_news),
+            ReportRequest(
+                scope, breakdown, with_details=output_format.shows_details, with_news=output_format.tells_news
+            ),
             clock,
         )
         print_report(report, output_format, out, show_all=show_all)

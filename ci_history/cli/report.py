@@ -59,7 +59,7 @@ def report(
         scope=here.with_repos_of_owners(settings, scope) if sync_first else scope,
         by=one_breakdown(by, output_format),
         mutes=mutes,
-        with_days=output_format.charts_days,
+        with_details=output_format.shows_details,
         with_news=output_format.tells_news,
         sync_first=sync_first,
         prices=file.prices,

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 
 from ci_history.causes.vocabulary import NEVER_RAN, Cause
+from ci_history.queries.attempts import AttemptKey
 from ci_history.queries.selection import BRANCH_LABEL, Selection
 from ci_history.store.pull_requests import StoredPullRequest
 
@@ -39,6 +40,10 @@ class ListedAttempt:
     run_seconds: int | None
     url: str
     branch_label: str | None
+
+    @property
+    def key(self) -> AttemptKey:
+        return self.run_id, self.attempt
 
 
 VIEW_COLUMNS = tuple(field.name for field in fields(ListedAttempt) if field.name != "branch_label")

@@ -12,6 +12,7 @@ from ci_history.queries.selection import Selection
 from ci_history.times import sql_time
 
 WorkflowBranch = tuple[int, str | None, str | None]
+AttemptKey = tuple[int, int]  # A run's id, and the number of one of its attempts.
 
 
 class Attempt(NamedTuple):
@@ -50,7 +51,7 @@ class Attempt(NamedTuple):
         return bool(self.run_seconds or self.previewed_seconds)
 
     @property
-    def key(self) -> tuple[int, int]:
+    def key(self) -> AttemptKey:
         return self.run_id, self.number
 
     @property

@@ -31,18 +31,15 @@ class Figures:
     trend: Trend
     by: By | None
     groups: list[Group]
-    days: list[Group]
     folded_groups: list[Group]  # These are `groups`, with like concurrency groups added together.
 
 
-def gather(db: sqlite3.Connection, selection: Selection, by: By | None = None, *, days: bool = False) -> Figures:
+def gather(db: sqlite3.Connection, selection: Selection, by: By | None = None) -> Figures:
     by_repo = counting.count_by_repo(db, selection)
     counting.add_jobs(db, selection, by_repo)
     totals = counting.combined(by_repo.values())
     run_counts = counting.count_runs(db, selection)
-    wanted = {key for key in (by, By.DAY if days else None) if key}
-    breakdowns = {key: break_down(db, selection, key, totals.coverage) for key in wanted}
-    groups = breakdowns[by] if by else []
+    groups = break_down(db, selection, by, totals.coverage) if by else []
     return Figures(
         selection=selection,
         runs=run_counts.runs,
@@ -54,7 +51,6 @@ def gather(db: sqlite3.Connection, selection: Selection, by: By | None = None, *
         trend=trend_of(db, selection, totals.coverage),
         by=by,
         groups=groups,
-        days=breakdowns[By.DAY] if days else [],
         folded_groups=fold(db, selection, groups) if by is By.GROUP else groups,
     )
 

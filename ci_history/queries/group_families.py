@@ -38,8 +38,9 @@ def family_name(group: str, branch: str | None) -> str:
 
 
 def _added_up(name: str | None, members: list[Group]) -> Group:
-    family = Group(members[0].repo, name, counts_jobs=False, members=len(members))
+    family = Group(members[0].repo, name, counts_jobs=False)
     for member in members:
+        family.ids += member.ids
         family.total += member.total
         for cause, tally in member.causes.items():
             family.causes[cause].add(tally)

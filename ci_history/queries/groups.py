@@ -1,11 +1,13 @@
 """The counts by cause, broken down by workflow, job, day and so on."""
 
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
-from ci_history.queries.billing import BILLED_MINUTES
+from ci_history.queries.attempts import AttemptKey
+from ci_history.queries.billing import BILLED_MINUTES, RunnerMinutes
 from ci_history.queries.by import By
 from ci_history.queries.coverage import Coverage, Span, deciding
 from ci_history.queries.selection import BRANCH_LABEL, RAN, Selection
@@ -32,6 +34,12 @@ _PER_WORKFLOW = (By.WORKFLOW, By.JOB)
 _PER_REPO = (*_PER_WORKFLOW, By.REPO, By.BRANCH, By.GROUP)
 
 
+class GroupId(NamedTuple):
+    repo: str | None
+    workflow_id: int | None
+    key: str | None
+
+
 @dataclass
 class Group:
     repo: str | None  # This is None where a group spans repositories.
@@ -39,39 +47,44 @@ class Group:
     counts_jobs: bool
     total: int = 0  # This counts jobs if `counts_jobs`, and attempts otherwise.
     causes: dict[Cause, Tally] = field(default_factory=lambda: defaultdict(Tally))
-    members: int = 1  # This many concurrency groups are folded into it.
+    ids: list[GroupId] = field(default_factory=list)  # There are several where concurrency groups are folded into it.
+
+    @property
+    def members(self) -> int:
+        return len(self.ids)
 
     def count(self, *causes: Cause) -> int:
         tallies = [self.causes[cause] for cause in causes if cause in self.causes]
         return sum(tally.jobs if self.counts_jobs else tally.attempts for tally in tallies)
 
+    def billed(self, *causes: Cause) -> RunnerMinutes:
+        return sum((self.causes[cause].billed for cause in causes if cause in self.causes), Counter())
+
 
 def break_down(db: sqlite3.Connection, selection: Selection, by: By, coverages: list[Coverage]) -> list[Group]:
     """Days and weeks come in order. The other groups come worst first."""
     workflows = workflows_by_repo(db)
-    groups: dict[tuple[str | None, int | None, str | None], Group] = {}
-    repo_column = "repo" if by in _PER_REPO else "NULL"
-    workflow_column = "workflow_id" if by in _PER_WORKFLOW else "NULL"
+    groups: dict[GroupId, Group] = {}
 
     def group_for(repo: str | None, workflow_id: int | None, key: str | None) -> Group:
-        if (repo, workflow_id, key) not in groups:
+        group_id = GroupId(repo, workflow_id, key)
+        if group_id not in groups:
             label = key
             if repo and workflow_id is not None:
                 label = workflows[repo][workflow_id].label + (f" / {key}" if by is By.JOB else "")
-            groups[repo, workflow_id, key] = Group(repo, label, by.counts_jobs)
-        return groups[repo, workflow_id, key]
+            groups[group_id] = Group(repo, label, by.counts_jobs, ids=[group_id])
+        return groups[group_id]
 
     def rows(view: str, condition: str) -> sqlite3.Cursor:
         runner = "runner" if view == "job_outcomes" else "NULL"
         query = f"""
-            SELECT {repo_column}, {workflow_column}, {_KEYS[by]}, cause, CASE WHEN cause NOT NULL THEN {runner} END,
+            SELECT {_id_columns(by)}, cause, CASE WHEN cause NOT NULL THEN {runner} END,
                 count(*), total(basis = 'inferred'), total(run_seconds), {BILLED_MINUTES}
             FROM {view} WHERE {selection.where} AND {condition} GROUP BY 1, 2, 3, 4, 5
         """
         return db.execute(query, selection.params)
 
-    counted_view = "job_outcomes" if by.counts_jobs else "attempt_outcomes"
-    for repo, workflow_id, key, cause, runner, count, inferred, seconds, billed in rows(counted_view, RAN):
+    for repo, workflow_id, key, cause, runner, count, inferred, seconds, billed in rows(_counted_view(by), RAN):
         group = group_for(repo, workflow_id, key)
         group.total += count
         if not cause:
@@ -94,6 +107,27 @@ def break_down(db: sqlite3.Connection, selection: Selection, by: By, coverages: 
         if by is By.REPO and coverage.listed:  # A quiet repository gets a row of zeros.
             group_for(coverage.repo.name, None, coverage.repo.name)
     return sorted(groups.values(), key=worst_first)
+
+
+def stopped_attempts(db: sqlite3.Connection, selection: Selection, by: By) -> dict[GroupId, set[AttemptKey]]:
+    """For each group of `break_down`, finds the attempts that its causes are from."""
+    query = f"""
+        SELECT {_id_columns(by)}, run_id, attempt FROM {_counted_view(by)} WHERE {selection.where} AND cause NOT NULL
+    """
+    found = defaultdict(set)
+    for repo, workflow_id, key, run_id, attempt in db.execute(query, selection.params):
+        found[GroupId(repo, workflow_id, key)].add((run_id, attempt))
+    return dict(found)
+
+
+def _id_columns(by: By) -> str:
+    repo_column = "repo" if by in _PER_REPO else "NULL"
+    workflow_column = "workflow_id" if by in _PER_WORKFLOW else "NULL"
+    return f"{repo_column}, {workflow_column}, {_KEYS[by]}"
+
+
+def _counted_view(by: By) -> str:
+    return "job_outcomes" if by.counts_jobs else "attempt_outcomes"
 
 
 def worst_first(group: Group) -> tuple[int, int, int, str, str]:

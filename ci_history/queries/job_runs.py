@@ -5,7 +5,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ci_history.causes.vocabulary import Cause
@@ -62,6 +62,14 @@ def of_every_job(db: sqlite3.Connection, selection: Selection) -> dict[JobKey, J
     for runs in jobs.values():
         runs.greens.sort()
     return dict(jobs)
+
+
+def filtered_and_not(
+    db: sqlite3.Connection, selection: Selection
+) -> tuple[dict[JobKey, JobRuns], dict[JobKey, JobRuns]]:
+    """Gives `of_every_job` with the filters, and then without."""
+    jobs = of_every_job(db, selection)
+    return jobs, of_every_job(db, replace(selection, filters={})) if selection.filters else jobs
 
 
 def some_greens(

@@ -11,8 +11,18 @@ _COLUMNS = {"workflow": "workflow", "branch": BRANCH_LABEL, "event": "event"}
 
 
 def has_matching_run(db: sqlite3.Connection, selection: Selection) -> bool:
-    where = " AND ".join([IN_REPOS, *selection.filter_conditions])
-    return db.execute(f"SELECT 1 FROM run_outcomes WHERE {where} LIMIT 1", selection.params).fetchone() is not None
+    query = f"SELECT 1 FROM run_outcomes WHERE {_in_any_period(selection)} LIMIT 1"
+    return db.execute(query, selection.params).fetchone() is not None
+
+
+def latest_run_at(db: sqlite3.Connection, selection: Selection) -> int | None:
+    query = f"SELECT strftime('%s', max(created_at)) + 0 FROM run_outcomes WHERE {_in_any_period(selection)}"
+    latest: int | None = db.execute(query, selection.params).fetchone()[0]
+    return latest
+
+
+def _in_any_period(selection: Selection) -> str:
+    return " AND ".join([IN_REPOS, *selection.filter_conditions])
 
 
 def values_of(db: sqlite3.Connection, selection: Selection, filter_name: str) -> list[str]:

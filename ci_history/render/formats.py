@@ -13,7 +13,7 @@ class ReportFormat(StrEnum):
     PROMETHEUS = "prometheus"
 
     @property
-    def charts_days(self) -> bool:
+    def shows_details(self) -> bool:
         return self is ReportFormat.HTML
 
     @property

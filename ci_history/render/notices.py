@@ -17,12 +17,13 @@ _UNREAD = {
 }
 
 
-def all_notices(report: Report) -> list[str]:
+def all_notices(report: Report, *, with_dates: bool = False) -> list[str]:
     retention = retention_notice(report.figures.totals)
-    return notices(report) + ([retention] if retention else [])
+    return notices(report, with_dates=with_dates) + ([retention] if retention else [])
 
 
-def notices(report: Report) -> list[str]:
+def notices(report: Report, *, with_dates: bool = False) -> list[str]:
+    """Dates are for what may be read much later, when "2 days ago" would no longer be true."""
     totals = report.figures.totals
     behind = [coverage for coverage in totals.coverage if not coverage.is_listed or coverage.is_stale(report.now)]
     lines = [slip.message for slip in report.slips]
@@ -32,7 +33,7 @@ def notices(report: Report) -> list[str]:
             f"Not fetched: no sync has listed all the repositories of {owner}. To go on: cihist sync{report.flags}"
         )
     reached = [coverage for coverage in behind if coverage.repo.synced_at is not None]
-    lines += [_behind(coverage, report) for coverage in reached[:_MOST_NAMED]]
+    lines += [_behind(coverage, report, with_dates) for coverage in reached[:_MOST_NAMED]]
     if len(reached) > _MOST_NAMED:
         lines.append(f"Not wholly fetched either: {len(reached) - _MOST_NAMED} more. See `cihist status`.")
     if not behind and not totals.complete:
@@ -82,7 +83,7 @@ def _unreached(names: list[str]) -> list[str]:
     return [f"Not fetched: no sync has reached {', '.join(names[:_MOST_UNREACHED])}{rest}."]
 
 
-def _behind(coverage: Coverage, report: Report) -> str:
+def _behind(coverage: Coverage, report: Report, with_dates: bool) -> str:
     subject = coverage.repo.name if len(report.figures.totals.coverage) > 1 else "it"
     if days := _latest_days(coverage, report.now):
         return f"Partial: only {days} are fetched{'' if subject == 'it' else f' for {subject}'}."
@@ -92,7 +93,9 @@ def _behind(coverage: Coverage, report: Report) -> str:
     if coverage.missing_runs:
         sentence += f"; {count(coverage.missing_runs, 'run')} could not be listed"
     if coverage.is_stale(report.now):
-        return f"Stale: {sentence}; the last sync was {ago(coverage.repo.synced_at or 0, report.now)}."
+        synced_at = coverage.repo.synced_at or 0
+        when = f"on {date(synced_at, with_time=True)}" if with_dates else ago(synced_at, report.now)
+        return f"Stale: {sentence}; the last sync was {when}."
     return f"Partial: {sentence}."
 
 

@@ -18,7 +18,7 @@ def write_report(report: Report, output_format: ReportFormat, out: TextIO, *, sh
         case ReportFormat.MARKDOWN:
             write_markdown(report_outline.outline(report, show_all=show_all), out)
         case ReportFormat.HTML:
-            from ci_history.render.html import write_html
+            from ci_history.render.page.html import write_html
 
             write_html(report, out)
         case ReportFormat.SLACK:

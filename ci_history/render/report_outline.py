@@ -159,7 +159,7 @@ def _last_sync(report: Report) -> str:
 
 
 def _notes(report: Report) -> list[str]:
-    notes = [_replacements_note(report), _cost_note(report), _missing_jobs_note(report), _comparison_note(report)]
+    notes = [_replacements_note(report), _cost_note(report), _missing_jobs_note(report), comparison_note(report)]
     if outside := headline.left_out(report.figures.totals):
         notes.append(f"Not counted: {outside}.")
     return [note for note in notes if note]
@@ -189,7 +189,7 @@ def _missing_jobs_note(report: Report) -> str | None:
     return f"≥: some jobs are not fetched.{remedy}"
 
 
-def _comparison_note(report: Report) -> str | None:
+def comparison_note(report: Report) -> str | None:
     before = report.figures.before
     if report.comparison or before.totals:
         return headline.no_change_sentence(report)

@@ -1,6 +1,7 @@
 """The tables of a report."""
 
 import math
+from functools import partial
 
 from ci_history.analysis.time_limits import Diagnosis, TimeLimit
 from ci_history.app.ranking import RankedRepo
@@ -26,7 +27,7 @@ _DIAGNOSES = {
 def cause_table(report: Report) -> Table | None:
     """Gives None where nothing was cut short."""
     figures = report.figures
-    totals, before = figures.totals, figures.before.totals if _compares_like_with_like(report) else None
+    totals, before = figures.totals, figures.before.totals if compares_like_with_like(report) else None
     is_partial = not totals.jobs_complete
 
     def share_before(attempts: int) -> str:
@@ -63,7 +64,7 @@ def cause_table(report: Report) -> Table | None:
     return _without_blank_columns(Table(columns, rows, range(1, 7)))
 
 
-def _compares_like_with_like(report: Report) -> bool:
+def compares_like_with_like(report: Report) -> bool:
     """A repository that is in only one of the periods would move the shares by itself."""
     if report.comparison is None:
         return False
@@ -89,12 +90,14 @@ def ranking_table(repos: list[RankedRepo]) -> Table:
     return _without_blank_columns(Table(columns, [row(repo) for repo in repos], range(1, 6)))
 
 
-def group_table(by: By, shown: list[Group], rest: list[Group], *, name_repos: bool) -> Table:
-    def label(group: Group) -> str:
-        repo = f"{group.repo} " if name_repos and group.repo and by is not By.REPO else ""
-        members = f" ({group.members:,} groups)" if group.members > 1 else ""
-        return repo + (group.key or "(none)") + members
+def group_label(by: By, group: Group, *, name_repos: bool) -> str:
+    repo = f"{group.repo} " if name_repos and group.repo and by is not By.REPO else ""
+    members = f" ({group.members:,} groups)" if group.members > 1 else ""
+    return repo + (group.key or "(none)") + members
 
+
+def group_table(by: By, shown: list[Group], rest: list[Group], *, name_repos: bool) -> Table:
+    label = partial(group_label, by, name_repos=name_repos)
     rows = [_group_row(label(group), [group]) for group in shown]
     if rest:
         rows.append(_group_row(label(rest[0]) if len(rest) == 1 else f"{len(rest):,} more (--all)", rest))

@@ -4,10 +4,6 @@ import sys
 import pytest
 
 from ci_history.app.clone import Clone
-from ci_history.app.fix import default_patch
-from ci_history.app.reading import snapshot
-from ci_history.app.scope import Scope
-from ci_history.app.settings import Settings
 from ci_history.times import DAY, HOUR, MINUTE
 from ci_history.workflows.model import Unreadable
 from tests.builders import greens
@@ -92,8 +88,6 @@ def test_outside_a_clone_the_diff_is_against_the_default_branch(site):
     assert REMOVED in result.out
     assert "against the default branch" in result.err
     assert "not in a clone. Run it in one, or drop --write" in site.run("fix", "--write", code=2).err
-    with snapshot(Settings(site.db)) as db:
-        assert default_patch(db, Scope().select(db, NOW), REPO) == result.out
 
 
 def test_another_repositorys_clone_is_never_written(site, clone):

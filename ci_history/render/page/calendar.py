@@ -1,0 +1,131 @@
+"""The chart of attempts cut short, by day or by week."""
+
+import math
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from ci_history.app.page_details import MOST_DAYS, PageDetails
+from ci_history.app.report import Report
+from ci_history.causes.vocabulary import Cause
+from ci_history.queries.by import By
+from ci_history.queries.coverage import Span, deciding
+from ci_history.queries.groups import Group
+from ci_history.render.page.parts import SERIES, Cell, Grid, Series, number_cell
+from ci_history.render.page.plotting import Tick, day_and_month, value_axis
+from ci_history.render.page.tags import Runs, Tags, any_of
+from ci_history.times import DAY, WEEK, utc
+from ci_history.words import count, date
+
+_MOST_DATES = 8  # A narrow screen shows every other one.
+_NOT_FETCHED = "not fetched"
+
+
+@dataclass(frozen=True)
+class Piece:
+    series: Series
+    attempts: int
+    height: float
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    summary: str
+    pieces: list[Piece]
+    runs: Runs | None
+    is_missing: bool
+
+
+@dataclass(frozen=True)
+class Calendar:
+    unit: str
+    columns: list[Column]
+    values: list[Tick]
+    dates: list[Tick]
+    legend: list[Series]
+    table: Grid
+
+
+def calendar(report: Report, details: PageDetails, tags: Tags) -> Calendar | None:
+    groups = {_start_of(group): group for group in details.calendar if group.key}
+    highest = max((group.count(*Cause) for group in groups.values()), default=0)
+    if not highest:
+        return None
+    starts, length = _starts(report, details), _length(details)
+    top, values = value_axis(highest)
+    columns, rows = [], []
+    for start in starts:
+        title = f"{utc(start):%a} {date(start)}" if length == DAY else f"Week of {date(start)}"
+        group = groups.get(start)
+        if group is None:
+            columns.append(Column(title, _NOT_FETCHED, [], None, is_missing=True))
+            rows.append({"Date": Cell(title, _NOT_FETCHED)})
+            continue
+        gap = _gap(report, Span(start, start + length))
+        tag = tags.new(details.stopped_in[details.calendar_by].get(group.ids[0], ()))
+        columns.append(_column(title, group, top, tag, gap))
+        rows.append(_row(title, group, tag, gap))
+    step = math.ceil(len(starts) / _MOST_DATES)
+    return Calendar(
+        unit=details.calendar_by,
+        columns=columns,
+        values=values,
+        dates=[Tick(100 * (n + 0.5) / len(starts), day_and_month(starts[n])) for n in range(0, len(starts), step)],
+        legend=[series for series in SERIES if report.figures.totals.count(*series.causes)],
+        table=Grid.of(f"Attempts by {details.calendar_by}", rows),
+    )
+
+
+def charted_span(report: Report, details: PageDetails) -> Span:
+    """A very long period is charted from the first week that is known."""
+    selection = report.figures.selection
+    known = [_start_of(group) for group in details.calendar if group.key]
+    is_long = selection.until - selection.since > MOST_DAYS * DAY and known
+    until = min(selection.until, max(report.now + 1, selection.since + 1))
+    return Span(max(selection.since, min(known)) if is_long else selection.since, until)
+
+
+def _starts(report: Report, details: PageDetails) -> range:
+    span, length = charted_span(report, details), _length(details)
+    a_start = _start_of(details.calendar[0])
+    return range(span.since - (span.since - a_start) % length, span.until, length)
+
+
+def _length(details: PageDetails) -> int:
+    return DAY if details.calendar_by is By.DAY else WEEK
+
+
+def _start_of(group: Group) -> int:
+    return int(datetime.fromisoformat(group.key or "").replace(tzinfo=UTC).timestamp())
+
+
+def _gap(report: Report, span: Span) -> str:
+    """Says why a bar may be lower than its whole day or week."""
+    selection, coverages = report.figures.selection, deciding(report.figures.totals.coverage)
+    if any(coverage.is_missing_part_of(span) for coverage in coverages):
+        return "partly fetched"
+    if span.since < selection.since or span.until > selection.until:
+        return "partly in the period"
+    return "partly fetched" if any(coverage.seconds_after_sync(span) for coverage in coverages) else ""
+
+
+def _column(title: str, group: Group, top: int, tag: str, gap: str) -> Column:
+    stopped = group.count(*Cause)
+    summary = f"{stopped:,} of {count(group.total, 'attempt')} cut short" if group.total else "no attempts"
+    counts = {series: group.count(*series.causes) for series in SERIES}
+    return Column(
+        title=title,
+        summary=f"{summary} ({gap})" if gap else summary,
+        pieces=[Piece(series, number, 100 * number / top) for series, number in counts.items() if number],
+        runs=Runs(tag, title, stopped) if stopped else None,
+        is_missing=False,
+    )
+
+
+def _row(title: str, group: Group, tag: str, gap: str) -> dict[str, Cell]:
+    row = {"Date": Cell(title, gap), "Attempts": Cell(f"{group.total:,}")}
+    for series in SERIES:
+        number = group.count(*series.causes)
+        runs = Runs(f"{tag} {any_of(*series.causes)}", f"{series.label}, {title}", number)
+        row[series.label] = number_cell(number, runs=runs)
+    return row
