@@ -5,21 +5,23 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from ci_history.analysis.finding import Finding
+from ci_history.analysis.nearest import nearest
 from ci_history.app.explain import MAX_REQUESTS, ExplainRequest, tell_problem
 from ci_history.app.explain_findings import findings_about
 from ci_history.app.feedback import SILENT, Feedback
 from ci_history.app.here import repo_here
-from ci_history.app.pull_requests import find_pull_request
-from ci_history.app.reading import snapshot
+from ci_history.app.pull_requests import NONE_IN_THE_DEMO, find_pull_request
+from ci_history.app.reading import is_demo, snapshot
 from ci_history.app.references import BranchRef, CommitRef, ManyRef, PullRequestRef, check_host, quotable
-from ci_history.app.settings import SIMULATED_API_URL, Settings
+from ci_history.app.settings import Settings
 from ci_history.clock import Clock
 from ci_history.errors import Busy, CihistError, UsageError
-from ci_history.github.server import Server
 from ci_history.queries import explanation as stored
-from ci_history.queries import repos
+from ci_history.queries import repos, stored_names
 from ci_history.queries.explanation import Explanation
-from ci_history.store import pull_requests, repositories, searches, servers
+from ci_history.queries.selection import Selection
+from ci_history.store import pull_requests, repositories, searches
+from ci_history.store.repositories import Repository
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class ExplainedRuns:
     is_up_to_date: bool = True  # The fetch got to its end.
     runs_on_branch: int = 0
     unread_on_branch: int = 0  # So many newer runs of the branch may have been cut short too.
+    branch_meant: str | None = None  # The branch has no runs, and this stored one has a name like its.
 
 
 def explain_runs(
@@ -75,9 +78,8 @@ def _is_stored_from(settings: Settings, repo: str, host: str | None) -> bool:
 
 def _fetch(settings: Settings, repo: str, ref: ManyRef, clock: Clock, feedback: Feedback) -> CihistError | None:
     """A new push or a re-run can come at any time, so this always asks. Where nothing has changed, that is free."""
-    if _is_demo(settings):
-        is_pull_request = isinstance(ref, PullRequestRef)
-        return CihistError("the demo has no pull requests; try --branch or --commit") if is_pull_request else None
+    if is_demo(settings):
+        return CihistError(NONE_IN_THE_DEMO) if isinstance(ref, PullRequestRef) else None
     from ci_history.app.fetching import fetch_runs
 
     problem = fetch_runs(settings, repo, ref, MAX_REQUESTS, clock)
@@ -86,20 +88,12 @@ def _fetch(settings: Settings, repo: str, ref: ManyRef, clock: Clock, feedback: 
     return problem
 
 
-def _is_demo(settings: Settings) -> bool:
-    """The demo's GitHub is gone once the demo has ended."""
-    simulated = Server(SIMULATED_API_URL)
-    if settings.server == simulated or not settings.path.exists():
-        return False
-    with snapshot(settings) as db:
-        return servers.stored(db) == simulated
-
-
 def _read(db: sqlite3.Connection, name: str, ref: ManyRef) -> ExplainedRuns:
     repo = repositories.find(db, name)
     if repo is None:
         return ExplainedRuns(name, ref)
-    found, run_ids = ExplainedRuns(repo.name, ref), []
+    found = ExplainedRuns(repo.name, ref)
+    run_ids: list[int] = []
     match ref:
         case CommitRef():
             sha = searches.full_sha(db, repo.id, ref.sha)
@@ -108,11 +102,20 @@ def _read(db: sqlite3.Connection, name: str, ref: ManyRef) -> ExplainedRuns:
             if pull_request := pull_requests.find(db, repo.id, ref.number):
                 found, run_ids = replace(found, title=pull_request.pull.title), pull_requests.run_ids(db, pull_request)
         case BranchRef():
-            branch = searches.Branch(db, repo.id, ref.name, ref.fork_owner)
-            newer = on_branch = branch.run_ids()
-            if cut_short := branch.cut_short():
-                run_ids = searches.runs_of_commit(db, repo.id, branch.commit_of(cut_short[0]))
-                newer = on_branch[: on_branch.index(cut_short[0])]
-            unread = set(branch.unread()).intersection(newer).difference(run_ids)
-            found = replace(found, runs_on_branch=len(on_branch), unread_on_branch=len(unread))
+            found, run_ids = _read_branch(db, repo, ref)
     return replace(found, runs=[one for run_id in run_ids if (one := stored.explain(db, run_id))])
+
+
+def _read_branch(db: sqlite3.Connection, repo: Repository, ref: BranchRef) -> tuple[ExplainedRuns, list[int]]:
+    """Gives what is known of the branch, and the runs of its newest commit that had one cut short."""
+    branch = searches.Branch(db, repo.id, ref.name, ref.fork_owner)
+    on_branch = branch.run_ids()
+    if not on_branch:
+        labels = stored_names.values_of(db, Selection((repo.name,), since=0, until=0), "branch")
+        return ExplainedRuns(repo.name, ref, branch_meant=nearest(ref.label, labels)), []
+    newer, run_ids = on_branch, []
+    if cut_short := branch.cut_short():
+        run_ids = searches.runs_of_commit(db, repo.id, branch.commit_of(cut_short[0]))
+        newer = on_branch[: on_branch.index(cut_short[0])]
+    unread = set(branch.unread()).intersection(newer).difference(run_ids)
+    return ExplainedRuns(repo.name, ref, runs_on_branch=len(on_branch), unread_on_branch=len(unread)), run_ids

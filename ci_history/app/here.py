@@ -5,13 +5,14 @@ import sqlite3
 from dataclasses import replace
 
 from ci_history.app.clone import NoClone, find_clone
-from ci_history.app.reading import snapshot
-from ci_history.app.references import check_host, quotable, repo_name, split_url
+from ci_history.app.reading import is_demo, snapshot
+from ci_history.app.references import check_host, quotable, split_repo
 from ci_history.app.scope import Scope
 from ci_history.app.settings import Settings
 from ci_history.errors import UsageError
 from ci_history.queries import repos
-from ci_history.store import servers
+from ci_history.store import follows, repositories, servers
+from ci_history.store.repositories import Following
 
 _VARIABLES = ("GH_REPO", "GITHUB_REPOSITORY")
 
@@ -33,6 +34,19 @@ def here_if_nothing_stored(settings: Settings, scope: Scope) -> Scope:
     return here_first(settings, scope)
 
 
+def repo_to_follow(settings: Settings) -> str | None:
+    """Gives the repository here if nothing is followed, unless `forget` has dropped it."""
+    with snapshot(settings) as db:
+        if repos.followed(db) or follows.owners(db):
+            return None
+    name = repo_here(settings)
+    if name is None:
+        return None
+    with snapshot(settings) as db:
+        stored = repositories.find(db, name)
+    return name if stored is None or stored.following == Following.NO else None
+
+
 def with_repos_of_owners(settings: Settings, scope: Scope) -> Scope:
     """Names each stored repository of the scope's owners, so that a fetch takes those and no others."""
     if not scope.owners or not settings.path.exists():
@@ -42,6 +56,8 @@ def with_repos_of_owners(settings: Settings, scope: Scope) -> Scope:
 
 
 def repo_here(settings: Settings) -> str | None:
+    if is_demo(settings):  # It is tried from any folder, and holds no real repository.
+        return None
     try:
         return repo_of_clone(settings)
     except NoClone:
@@ -68,8 +84,7 @@ def repo_of_environment(settings: Settings) -> str | None:
         typed = os.environ.get(variable, "").strip()
         if not typed:
             continue
-        host, parts = split_url(typed)
-        name = repo_name(parts if host is None else parts[:2])
+        host, name = split_repo(typed)
         if name is None:
             raise UsageError(f"{variable} '{quotable(typed)}' is not OWNER/NAME. Correct it, or add --repo OWNER/NAME")
         check_host(host, typed, any_host=settings.server_is_named)

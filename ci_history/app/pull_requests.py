@@ -3,22 +3,26 @@
 import sqlite3
 
 from ci_history.app.feedback import SILENT, Feedback
-from ci_history.app.reading import snapshot
+from ci_history.app.reading import is_demo, snapshot
 from ci_history.app.settings import Settings
 from ci_history.clock import Clock
 from ci_history.errors import AlreadyReported, CihistError
 from ci_history.store import pull_requests, repositories
 from ci_history.store.pull_requests import StoredPullRequest as StoredPullRequest
 
+NONE_IN_THE_DEMO = "the demo has no pull requests; try --branch or --commit"
+
 
 def find_pull_request(
     settings: Settings, repo: str, number: int, clock: Clock, feedback: Feedback = SILENT
 ) -> StoredPullRequest:
     """Asks GitHub only the first time, or once the branch has new runs. Call it outside any snapshot."""
+    if is_demo(settings):
+        raise CihistError(NONE_IN_THE_DEMO)
     known = None
     if settings.path.exists():
         with snapshot(settings) as db:
-            known = stored_pull_request(db, repo, number)
+            known = _stored(db, repo, number)
             if known and not pull_requests.may_be_outdated(db, known):
                 return known
     from ci_history.app.fetching import fetch_pull_request
@@ -31,11 +35,11 @@ def find_pull_request(
             raise AlreadyReported(problem.exit_code) from None
         feedback.complain(f"{repo}: could not check whether #{number} has been closed: {problem}")
     with snapshot(settings) as db:
-        found = stored_pull_request(db, repo, number)
+        found = _stored(db, repo, number)
     assert found  # It was either known or has just been fetched.
     return found
 
 
-def stored_pull_request(db: sqlite3.Connection, repo: str, number: int) -> StoredPullRequest | None:
+def _stored(db: sqlite3.Connection, repo: str, number: int) -> StoredPullRequest | None:
     stored_repo = repositories.find(db, repo)
     return pull_requests.find(db, stored_repo.id, number) if stored_repo else None

@@ -96,3 +96,9 @@ def split_url(typed: str) -> tuple[str | None, list[str]]:
 def repo_name(parts: list[str]) -> str | None:
     name = re.sub(r"(?i)\.git$", "", "/".join(parts))
     return name if re.fullmatch(f"{OWNER}/{_REPO}", name, re.ASCII) else None
+
+
+def split_repo(typed: str) -> tuple[str | None, str | None]:
+    """Gives the host, if there is one, and OWNER/NAME. A URL may be that of any page of the repository."""
+    host, parts = split_url(typed)
+    return host, repo_name(parts if host is None else parts[:2])

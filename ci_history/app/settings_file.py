@@ -9,7 +9,7 @@ from pathlib import Path
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.mutes import KINDS_WITH_A_JOB, Mute
 from ci_history.analysis.nearest import nearest
-from ci_history.app.references import quotable, repo_name, split_url
+from ci_history.app.references import quotable, split_repo
 from ci_history.errors import UsageError
 
 IN_A_CLONE = Path(".github", "cihist.toml")
@@ -154,8 +154,7 @@ def _kind(typed: str | None) -> Kind:
 def _repo(typed: str | None) -> str | None:
     if typed is None:
         return None
-    host, parts = split_url(typed)
-    name = repo_name(parts if host is None else parts[:2])
+    _, name = split_repo(typed)
     if name is None:
         raise _Mistake(f"repo {_shown(quotable(typed))} is not OWNER/NAME or a repository's URL")
     return name

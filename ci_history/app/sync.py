@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ci_history.app.feedback import SILENT, Feedback, storage_problem
 from ci_history.app.fetching import Outcome, SyncRequest, run_sync
-from ci_history.app.here import repo_here
+from ci_history.app.here import repo_here, repo_to_follow
 from ci_history.app.settings import Settings
 from ci_history.app.sync_options import SyncOptions
 from ci_history.clock import Clock
@@ -89,6 +89,9 @@ def _round(settings: Settings, options: SyncOptions, clock: Clock, feedback: Fee
         synced = count(outcome.repositories, "repository", "repositories")
         feedback.remark(f"Synced {synced} with {count(outcome.requests, 'request')}.")
     elif outcome.exit_code == Exit.DONE:
+        # A report or an explain may have made the database, and neither follows what it fetches.
+        if not (options.repos or options.owners) and (name := repo_to_follow(settings)):
+            return _round(settings, replace(options, repos=(name,)), clock, feedback)
         feedback.complain("no repository is followed, so there is nothing to sync. Add --repo OWNER/NAME.")
     elif outcome.exit_code == Exit.UNFINISHED and not outcome.pause and not outcome.problems:
         feedback.remark(

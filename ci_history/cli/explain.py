@@ -38,6 +38,7 @@ def explain(
     api_url: options.ApiUrl = None,
 ) -> None:
     """Why a run stopped, or the runs of a commit or pull request. It fetches what it needs."""
+    from ci_history.app.bare_numbers import settle
     from ci_history.app.explain import ExplainRequest, explain_run
     from ci_history.app.explain_many import explain_runs
     from ci_history.app.settings_file import load_settings_file
@@ -47,6 +48,8 @@ def explain(
     settings, clock = options.parse_settings(db, api_url, no_graphql=no_graphql), Clock()
     typed, ref = _parse_subject(run, commit, pull_request, branch)
     named_repo = None if repo is None else options.parse_repo(settings, repo)
+    if run is not None:
+        ref = settle(settings, ref, typed, named_repo, STDERR)
     request = ExplainRequest(typed, named_repo, load_settings_file(config).mutes_at(clock.now()))
     with output_to(output, settings) as out, showing_log(verbose):
         if isinstance(ref, RunRef):

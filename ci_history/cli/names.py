@@ -13,6 +13,7 @@ from ci_history.app.references import (
     check_host,
     quotable,
     repo_name,
+    split_repo,
     split_url,
 )
 from ci_history.errors import UsageError
@@ -23,8 +24,7 @@ _SHA = r"[0-9a-f]{7,40}"
 
 
 def parse_repo(typed: str, *, any_host: bool) -> str:
-    host, parts = split_url(typed)
-    name = repo_name(parts if host is None else parts[:2])
+    host, name = split_repo(typed)
     if name is None:
         raise UsageError(f"--repo '{quotable(typed)}' is not OWNER/NAME or a repository's URL")
     check_host(host, typed, any_host=any_host)
@@ -46,7 +46,8 @@ def parse_reference(typed: str) -> Ref:
     ref = _run(typed) or _commit(typed) or _pull_request(typed) or _branch_page(typed)
     if ref is None:
         raise UsageError(
-            f"'{quotable(typed)}' is not a run, a commit or a pull request. Paste its URL, or use --branch"
+            f"'{quotable(typed)}' is not a run, a commit or a pull request."
+            " Give its URL, or 7 or more characters of a SHA. For a branch, use --branch"
         )
     return ref
 
@@ -86,6 +87,8 @@ def _match(pattern: str, text: str) -> re.Match[str] | None:
 
 
 def _run(typed: str) -> RunRef | None:
+    if _match(r"0\d{6,}", typed):  # No id starts with a zero, but a SHA may.
+        return None
     if _match(f"#?{_ID}", typed) and not _match(f"#{_PULL_NUMBER}", typed):
         return RunRef(int(typed.strip().lstrip("#")))
     host, repo, rest = _page(typed)

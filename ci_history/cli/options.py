@@ -89,7 +89,7 @@ def parse_settings(db: Path | None, api_url: str | None = None, *, no_graphql: b
 
 
 def parse_repos(settings: Settings, typed: list[str] | None) -> tuple[str, ...]:
-    return _distinct([parse_repo(settings, name) for name in _split(typed)])
+    return _distinct([parse_repo(settings, name) for name in split_commas(typed)])
 
 
 def parse_repo(settings: Settings, typed: str) -> str:
@@ -105,10 +105,10 @@ def parse_repo(settings: Settings, typed: str) -> str:
 
 
 def parse_owners(settings: Settings, typed: list[str] | None) -> tuple[str, ...]:
-    return _distinct([names.parse_owner(name, any_host=settings.server_is_named) for name in _split(typed)])
+    return _distinct([names.parse_owner(name, any_host=settings.server_is_named) for name in split_commas(typed)])
 
 
-def _split(typed: list[str] | None) -> list[str]:
+def split_commas(typed: list[str] | None) -> list[str]:
     """Splits each value at its commas. A blank value is kept, so that it is refused and not ignored."""
     parts = []
     for value in typed or ():

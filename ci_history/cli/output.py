@@ -13,7 +13,7 @@ from ci_history.app.settings import Settings
 from ci_history.errors import CihistError, UsageError
 
 _STDOUT_NAMES = ("-", "/dev/stdout")
-_DATABASE_ENDINGS = ("", "-wal", "-shm", "-journal")
+_DATABASE_ENDINGS = ("", "-wal", "-shm", "-journal", ".lock")
 
 
 @contextmanager
@@ -95,7 +95,9 @@ def _replace(file: Path, data: BinaryIO) -> None:
 
 def _is_stream(file: Path) -> bool:
     """Replacing a device, a pipe or a file that the shell has opened would cut its reader off."""
-    if file.exists() and not file.is_file():
+    if not file.exists():
+        return False
+    if not file.is_file():
         return True
     target = file.readlink() if file.is_symlink() else file
     return any(path.parent in (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd")) for path in (file, target))

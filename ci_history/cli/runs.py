@@ -94,12 +94,7 @@ def _in_repo_of(ref: CommitRef | PullRequestRef, typed: str, scope: "Scope", set
 
 
 def _parse_causes(typed: list[str] | None) -> frozenset[Cause]:
-    causes: set[Cause] = set()
-    for value in typed or ():
-        # A blank value is refused, or an unset shell variable would list everything.
-        for name in [part for part in value.split(",") if part.strip()] or [value]:
-            causes |= _parse_cause(name)
-    return frozenset(causes)
+    return frozenset(cause for name in options.split_commas(typed) for cause in _parse_cause(name))
 
 
 def _parse_cause(typed: str) -> frozenset[Cause]:

@@ -27,7 +27,11 @@ _ENDINGS = {
     "startup_failure": "could not start",
     "gone": "deleted by GitHub",
 }
-_CAUSES = WHAT_HAPPENED | {Cause.STEP_TIMEOUT: "timed out", Cause.FAIL_FAST: "failed"}
+_CAUSES = WHAT_HAPPENED | {
+    Cause.STEP_TIMEOUT: "timed out",
+    Cause.FAIL_FAST: "failed",
+    Cause.UNREAD: "stopped (reason not read)",
+}
 
 
 def write_explanations(explained: ExplainedRuns, output_format: ExplainFormat, out: TextIO) -> None:
@@ -75,6 +79,8 @@ def _summary(explained: ExplainedRuns, commits: int) -> str:
     if not runs and explained.runs_on_branch:
         verb = "is known to have been" if explained.unread_on_branch or not explained.is_up_to_date else "was"
         return f"Of its {count(explained.runs_on_branch, 'run')}, none {verb} cancelled or timed out."
+    if explained.branch_meant:
+        return f"It has no runs. Did you mean '{explained.branch_meant}'?"
     if not runs and is_branch:
         return "It has no runs. Check the name; a fork's branch is OWNER:BRANCH."
     if not runs:

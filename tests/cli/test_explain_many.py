@@ -146,12 +146,15 @@ def test_a_run_replaced_while_queued(site):
     ("arguments", "words"),
     [
         (["--branch", "topic"], "Of its 1 run, none was cancelled or timed out."),
-        (["--branch", "tpoic"], "It has no runs. Check the name"),
+        (["--branch", "tpoic"], "It has no runs. Did you mean 'topic'?"),
+        (["--branch", "origin/topic"], "It has no runs. Did you mean 'topic'?"),
+        (["--branch", "elsewhere"], "It has no runs. Check the name"),
         ([SHA], "It has no runs."),
     ],
 )
 def test_with_nothing_to_explain(site, arguments, words):
     site.host(run(failed(T)))
+    site.sync()
     assert words in explain(site, *arguments).out
     assert explained(site, *arguments) == []
 
@@ -193,3 +196,34 @@ def test_a_url_of_another_server_is_refused_before_any_request(site, monkeypatch
     monkeypatch.delenv("GITHUB_API_URL")
     result = site.run("explain", "https://ghe.example/acme/app/pull/12", code=2)
     assert ("--api-url" in result.err, result.paths) == (True, [])
+
+
+def test_a_forks_branch_given_without_its_owner_is_pointed_to(site):
+    site.host(run(timed_out(T), fork="ada"))
+    assert "Did you mean 'ada:topic'?" in explain(site, "--branch", "topic").out
+
+
+def test_a_number_after_a_hash_is_a_stored_run_before_it_is_a_pull_request(site):
+    small, own = run(timed_out(T), branch="other", id=12), run(passed(T))
+    host_pull_request(site, small, own)
+    site.host(name="acme/lib")
+    site.sync()
+    assert site.run("explain", "#12", "--format", "json").json["run_id"] == 12
+    assert explain(site, "#12", "--format", "json").json["run_id"] == 12
+    assert explained(site, "--pr", "#12") == explained(site, f"{REPO}#12") == [own.id]
+    assert "no pull request #12" in site.run("explain", "#12", "-R", "acme/lib", code=1).err
+
+
+def test_a_short_sha_of_only_digits_is_a_commit_if_it_is_stored_or_starts_with_a_zero(site):
+    hung, green = run(timed_out(T), sha="1234567" + "a" * 33), run(passed(T), sha="0123456" + "a" * 33)
+    site.host(hung, green)
+    assert explained(site, "0123456") == [green.id]
+    assert "For a commit, use --commit 1234567" in explain(site, "1234567", code=1).err
+    site.sync()
+    assert explained(site, "1234567") == [hung.id]
+
+
+def test_a_stored_run_wins_over_a_commit_that_starts_with_its_id(site):
+    site.host(run(timed_out(T), id=1234567), run(passed(T), sha="1234567" + "a" * 33))
+    site.sync()
+    assert explain(site, "1234567", "--format", "json").json["run_id"] == 1234567

@@ -105,3 +105,7 @@ def test_a_file_that_the_shell_opened_is_added_to(synced, old):
     with old.open("a") as opened:
         synced.run(*STATUS, "--output", f"/dev/fd/{opened.fileno()}")
     assert old.read_text() == "old" + synced.run(*STATUS).out
+
+
+def test_the_lock_of_the_database_is_not_replaced(synced):
+    assert "would replace the database" in synced.run(*STATUS, "--output", f"{synced.db}.lock", code=2).err

@@ -1,5 +1,6 @@
 import pytest
 
+from ci_history.demo import shop
 from tests.builders import YESTERDAY, run, timed_out
 from tests.clones import make_clone
 from tests.site import REPO
@@ -107,3 +108,13 @@ def test_forget_takes_the_clones_but_deletes_only_what_is_named(stored):
     make_clone(origin=REPO)
     stored.run("forget", "--delete", code=2)
     assert stored.run("forget").out == f"{REPO} is no longer followed; its history is kept.\n"
+
+
+def test_the_demos_database_is_read_the_same_from_a_clone(site, monkeypatch):
+    site.run("demo", "--db", site.db)
+    monkeypatch.delenv("GITHUB_API_URL")
+    make_clone(origin=OTHER)
+    for command in (["runs"], ["limits"], ["explain", "--branch", "main"]):
+        result = site.run(*command)
+        assert (shop.NAME in result.out, result.paths) == (True, [])
+    assert "the demo has no pull requests" in site.run("runs", "--pr", 1, code=1).err

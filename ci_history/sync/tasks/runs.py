@@ -19,6 +19,7 @@ from ci_history.sync.task import Saved, Task
 from ci_history.sync.tasks.listing import fetch_runs
 
 _LOWEST_LIKELY_RUN_ID = 1_000_000
+_SHORT_SHA_LENGTHS = (7, 8, 9)  # A short SHA may be all digits.
 
 
 class RefreshRun(Task[Fetched[Run] | None]):
@@ -83,7 +84,10 @@ class FetchNamedRun(Task[Run]):
     def _why_missing(self) -> str:
         if self.key.subject is Subject.RUN and self.key.id < _LOWEST_LIKELY_RUN_ID:
             return f"For a pull request, use --pr {self.key.id}. For a run, paste its URL"
-        return "It may have been deleted: by default GitHub keeps runs for 90 days"
+        reasons = "It may be another repository's, or have been deleted: by default GitHub keeps runs for 90 days"
+        if self.key.subject is Subject.RUN and len(str(self.key.id)) in _SHORT_SHA_LENGTHS:
+            return f"{reasons}. For a commit, use --commit {self.key.id}"
+        return reasons
 
     def save(self, db: sqlite3.Connection, result: Run, now: int) -> Saved:
         self.run_id = result.id
