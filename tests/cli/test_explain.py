@@ -136,3 +136,11 @@ def test_the_repository_here_and_an_output_file(site, monkeypatch, tmp_path):
     monkeypatch.setenv("GH_REPO", REPO)
     assert site.run("explain", hung.id, "--format", "json", "--output", tmp_path / "run.json").out == ""
     assert json.loads((tmp_path / "run.json").read_text())["run_id"] == hung.id
+
+
+def test_a_finding_that_is_over_is_not_told(site):
+    hung = [run(timed_out(YESTERDAY - 10 * DAY - n * HOUR)) for n in range(5)]
+    site.host(*hung, *greens(20, YESTERDAY - 14 * DAY, HOUR, 240), *greens(100, YESTERDAY - 5 * DAY, HOUR, 240))
+    site.sync()
+    assert [finding["active"] for finding in site.report("--all")["findings"]] == [False]
+    assert "pattern" not in site.run("explain", hung[0].id).out

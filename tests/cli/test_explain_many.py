@@ -227,3 +227,36 @@ def test_a_stored_run_wins_over_a_commit_that_starts_with_its_id(site):
     site.host(run(timed_out(T), id=1234567), run(passed(T), sha="1234567" + "a" * 33))
     site.sync()
     assert explain(site, "1234567", "--format", "json").json["run_id"] == 1234567
+
+
+def test_a_run_of_a_deleted_fork_is_known_by_the_pull_requests_last_commit(site):
+    own = run(passed(T), fork="", actor="maintainer")
+    host_pull_request(site, own, fork="", author="ada")
+    site.tamper("/pulls/12", lambda body: body["head"].update(sha=own.sha))
+    assert explained(site, "#12") == [own.id]
+
+
+def test_a_pull_request_has_the_push_before_it_opened_and_the_run_that_closing_it_started(site):
+    pushed, on_close = run(passed(T - DAY - 60), event="push"), run(passed(T + 5))
+    host_pull_request(site, pushed, on_close, closed_at=T)
+    site.tamper("/pulls/12", lambda body: body["head"].update(sha=pushed.sha))
+    assert explained(site, "#12") == [on_close.id, pushed.id]
+
+
+def test_a_newer_failure_that_is_unread_is_counted_but_not_taken_for_a_run_cut_short(site):
+    cancelled = run(replaced(T))
+    site.host(run(failed(T - HOUR)), cancelled, run(failed(T + HOUR)))
+    site.fail("/annotations", lambda: refusal(403, "Resource not accessible by personal access token"))
+    told = explain(site, "--branch", "topic").out
+    assert f"The newest commit with a run cut short is {cancelled.sha[:7]}." in told
+    assert "Not read: 1 newer run that failed" in told
+    assert "The fetch did not finish" in told
+
+
+def test_a_stored_commit_names_its_repository_and_else_the_one_here_wins_over_the_only_one_stored(site, monkeypatch):
+    site.host(run(timed_out(T), sha=SHA))
+    site.host(name="acme/lib")
+    site.sync()
+    monkeypatch.setenv("GH_REPO", "acme/lib")
+    assert site.run("explain", SHA).out.startswith(f"{REPO} · commit")
+    assert site.run("explain", "--branch", "topic").out.startswith("acme/lib · branch")
