@@ -146,12 +146,15 @@ def test_a_run_replaced_while_queued(site):
     ("arguments", "words"),
     [
         (["--branch", "topic"], "Of its 1 run, none was cancelled or timed out."),
-        (["--branch", "tpoic"], "It has no runs. Check the name"),
+        (["--branch", "tpoic"], "It has no runs. Did you mean 'topic'?"),
+        (["--branch", "origin/topic"], "It has no runs. Did you mean 'topic'?"),
+        (["--branch", "elsewhere"], "It has no runs. Check the name"),
         ([SHA], "It has no runs."),
     ],
 )
 def test_with_nothing_to_explain(site, arguments, words):
     site.host(run(failed(T)))
+    site.sync()
     assert words in explain(site, *arguments).out
     assert explained(site, *arguments) == []
 
@@ -193,3 +196,67 @@ def test_a_url_of_another_server_is_refused_before_any_request(site, monkeypatch
     monkeypatch.delenv("GITHUB_API_URL")
     result = site.run("explain", "https://ghe.example/acme/app/pull/12", code=2)
     assert ("--api-url" in result.err, result.paths) == (True, [])
+
+
+def test_a_forks_branch_given_without_its_owner_is_pointed_to(site):
+    site.host(run(timed_out(T), fork="ada"))
+    assert "Did you mean 'ada:topic'?" in explain(site, "--branch", "topic").out
+
+
+def test_a_number_after_a_hash_is_a_stored_run_before_it_is_a_pull_request(site):
+    small, own = run(timed_out(T), branch="other", id=12), run(passed(T))
+    host_pull_request(site, small, own)
+    site.host(name="acme/lib")
+    site.sync()
+    assert site.run("explain", "#12", "--format", "json").json["run_id"] == 12
+    assert explain(site, "#12", "--format", "json").json["run_id"] == 12
+    assert explained(site, "--pr", "#12") == explained(site, f"{REPO}#12") == [own.id]
+    assert "no pull request #12" in site.run("explain", "#12", "-R", "acme/lib", code=1).err
+
+
+def test_a_short_sha_of_only_digits_is_a_commit_if_it_is_stored_or_starts_with_a_zero(site):
+    hung, green = run(timed_out(T), sha="1234567" + "a" * 33), run(passed(T), sha="0123456" + "a" * 33)
+    site.host(hung, green)
+    assert explained(site, "0123456") == [green.id]
+    assert "For a commit, use --commit 1234567" in explain(site, "1234567", code=1).err
+    site.sync()
+    assert explained(site, "1234567") == [hung.id]
+
+
+def test_a_stored_run_wins_over_a_commit_that_starts_with_its_id(site):
+    site.host(run(timed_out(T), id=1234567), run(passed(T), sha="1234567" + "a" * 33))
+    site.sync()
+    assert explain(site, "1234567", "--format", "json").json["run_id"] == 1234567
+
+
+def test_a_run_of_a_deleted_fork_is_known_by_the_pull_requests_last_commit(site):
+    own = run(passed(T), fork="", actor="maintainer")
+    host_pull_request(site, own, fork="", author="ada")
+    site.tamper("/pulls/12", lambda body: body["head"].update(sha=own.sha))
+    assert explained(site, "#12") == [own.id]
+
+
+def test_a_pull_request_has_the_push_before_it_opened_and_the_run_that_closing_it_started(site):
+    pushed, on_close = run(passed(T - DAY - 60), event="push"), run(passed(T + 5))
+    host_pull_request(site, pushed, on_close, closed_at=T)
+    site.tamper("/pulls/12", lambda body: body["head"].update(sha=pushed.sha))
+    assert explained(site, "#12") == [on_close.id, pushed.id]
+
+
+def test_a_newer_failure_that_is_unread_is_counted_but_not_taken_for_a_run_cut_short(site):
+    cancelled = run(replaced(T))
+    site.host(run(failed(T - HOUR)), cancelled, run(failed(T + HOUR)))
+    site.fail("/annotations", lambda: refusal(403, "Resource not accessible by personal access token"))
+    told = explain(site, "--branch", "topic").out
+    assert f"The newest commit with a run cut short is {cancelled.sha[:7]}." in told
+    assert "Not read: 1 newer run that failed" in told
+    assert "The fetch did not finish" in told
+
+
+def test_a_stored_commit_names_its_repository_and_else_the_one_here_wins_over_the_only_one_stored(site, monkeypatch):
+    site.host(run(timed_out(T), sha=SHA))
+    site.host(name="acme/lib")
+    site.sync()
+    monkeypatch.setenv("GH_REPO", "acme/lib")
+    assert site.run("explain", SHA).out.startswith(f"{REPO} · commit")
+    assert site.run("explain", "--branch", "topic").out.startswith("acme/lib · branch")
