@@ -10,7 +10,7 @@ from ci_history.queries.attempt_list import AttemptFilter, ListedAttempt, newest
 from ci_history.queries.figures import Figures
 from ci_history.queries.stops import RunOutcome, StoppedJob
 
-MOST_ATTEMPTS = 2000
+MOST_ATTEMPTS = 1500  # With everyday names, this keeps the page under 2 MB.
 
 
 @dataclass(frozen=True)

@@ -56,15 +56,15 @@ def rank_workflows(db: sqlite3.Connection, figures: Figures, advice: Advice, pri
         for label in finding.subjects
     )
     lost_results = defaultdict(list)
-    for (_, kind), attempts in advice.replaced.items():
+    for (name, kind), attempts in advice.replaced.items():
         for attempt in attempts if kind in LOST_RESULTS else ():
-            lost_results[attempt.workflow_id].append(attempt)
+            lost_results[name, attempt.workflow_id].append(attempt)
     ranked = []
     for group in break_down(db, figures.selection, By.WORKFLOW, figures.totals.coverage):
         [(repo, workflow_id, _)] = group.ids
         if repo is None or workflow_id is None or not group.total:
             continue
-        workflow, lost = workflows[repo][workflow_id], lost_results[workflow_id]
+        workflow, lost = workflows[repo][workflow_id], lost_results[repo, workflow_id]
         cost = prices.cost(group.billed(*AVOIDABLE_CAUSES) + billing.of_replaced(db, lost))
         avoidable = group.count(*AVOIDABLE_CAUSES) + len(lost)
         ranked.append(RankedWorkflow(repo, workflow, group, avoidable, cost, findings[repo, workflow.label]))

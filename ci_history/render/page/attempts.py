@@ -10,7 +10,7 @@ from ci_history.app.report import Report
 from ci_history.causes.vocabulary import TIMEOUTS, Basis, Cause
 from ci_history.render.page.causes import REPLACEMENT_NAMES
 from ci_history.render.page.parts import CAUSE_NAMES, SERIES_OF, Cell
-from ci_history.render.page.tags import HIDDEN_TIMEOUT, Tags
+from ci_history.render.page.tags import HIDDEN_TIMEOUT, UNLISTED, Tags
 from ci_history.times import MINUTE
 from ci_history.words import duration
 
@@ -42,13 +42,13 @@ class AttemptList:
 
 
 def attempt_list(report: Report, details: PageDetails, tags: Tags) -> AttemptList:
-    labels = {ranked.workflow.id: ranked.workflow.label for ranked in details.workflows}
-    rows = [_row(one, report, tags, labels.get(one.attempt.workflow_id)) for one in details.cut_short]
+    labels = {(ranked.repo, ranked.workflow.id): ranked.workflow.label for ranked in details.workflows}
+    rows = [_row(one, report, tags, labels[one.attempt.repo, one.attempt.workflow_id]) for one in details.cut_short]
     total = report.figures.totals.count(*Cause)
     return AttemptList(rows, total, _left_out(report, details), _choices(report, details, tags))
 
 
-def _row(one: CutShort, report: Report, tags: Tags, workflow: str | None) -> Row:
+def _row(one: CutShort, report: Report, tags: Tags, workflow: str) -> Row:
     attempt = one.attempt
     where = [attempt.repo if report.has_several_repos else "", attempt.branch_label, _short(attempt.head_sha)]
     return Row(
@@ -59,7 +59,7 @@ def _row(one: CutShort, report: Report, tags: Tags, workflow: str | None) -> Row
         cause=CAUSE_NAMES[one.cause] + (" (inferred)" if attempt.basis == Basis.INFERRED else ""),
         series=SERIES_OF[one.cause].name,
         detail=_detail(one, tags),
-        workflow=workflow or attempt.workflow,
+        workflow=workflow,
         where=" · ".join(filter(None, where)),
         afterwards=_afterwards(one),
         minutes=None if attempt.run_seconds is None else round(attempt.run_seconds / MINUTE),
@@ -113,11 +113,10 @@ def _choices(report: Report, details: PageDetails, tags: Tags) -> dict[str, list
     causes = [(str(cause), name) for cause, name in CAUSE_NAMES.items() if cause in present]
     if any(one.is_hidden_timeout for one in listed):
         causes.append((HIDDEN_TIMEOUT, "Timeout hidden by a re-run"))
-    workflow_ids = {one.attempt.workflow_id for one in listed}
     workflows = [
-        (tags.workflow(one.workflow.id), one.workflow.label + (f" ({one.repo})" if report.has_several_repos else ""))
+        (tag, one.workflow.label + (f" ({one.repo})" if report.has_several_repos else ""))
         for one in details.workflows
-        if one.workflow.id in workflow_ids
+        if (tag := tags.workflow(one.repo, one.workflow.id)) != UNLISTED
     ]
     repos = [(tags.repo(name), name) for name in sorted({one.attempt.repo for one in listed})]
     menus = {"Cause": causes, "Repository": repos, "Workflow": workflows}

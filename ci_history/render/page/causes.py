@@ -1,9 +1,10 @@
 """The table of causes."""
 
+from ci_history.render.headline import left_out
 from ci_history.analysis.replacements import Replacement
 from ci_history.app.report import Report
 from ci_history.causes.vocabulary import Cause
-from ci_history.render.cost_words import cost_cell
+from ci_history.render.cost_words import cost_cell, prices_note
 from ci_history.render.page.parts import BLANK, CAUSE_NAMES, SERIES_OF, Cell, Grid, number_cell
 from ci_history.render.page.plotting import sparkline
 from ci_history.render.page.tags import Runs
@@ -54,10 +55,22 @@ def cause_table(report: Report) -> Grid | None:
     return Grid.of("Attempts by cause", rows)
 
 
+def footnote(report: Report, table: Grid) -> str:
+    totals = report.figures.totals
+    sentences = [f"Not counted: {outside}."] if (outside := left_out(totals)) else []
+    if any(cell.text.startswith("≥") for row in table.rows for cell in row):
+        why = "some minutes have no price" if totals.jobs_complete else "some jobs are not fetched"
+        sentences.append(f"≥ means that {why}.")
+    return " ".join(filter(None, [*sentences, prices_note(report)]))
+
+
 def _row(report: Report, cause: Cause, earlier: float | None) -> dict[str, Cell]:
     totals, name = report.figures.totals, CAUSE_NAMES[cause]
     tally, is_partial = totals.causes[cause], not totals.jobs_complete
     inferred = f"{tally.inferred:,} inferred" if tally.inferred else ""
+    trend = None if cause is Cause.UNREAD else sparkline(report.figures.trend[cause], tally.attempts)
+    # Fail-fast, for one, mostly stops jobs and not attempts.
+    shares = _shares(totals.share(tally.attempts), earlier) if tally.attempts or earlier else _shares(None, None)
 
     def so_far(number: int) -> Cell:
         return Cell(f"{'≥' if is_partial else ''}{number:,}") if number else BLANK
@@ -65,12 +78,11 @@ def _row(report: Report, cause: Cause, earlier: float | None) -> dict[str, Cell]
     return {
         "Cause": Cell(name, _MEANINGS[cause], swatch=SERIES_OF[cause].name),
         "Attempts": number_cell(tally.attempts, runs=Runs(cause, name, tally.attempts), note=inferred),
-        # Fail-fast, for one, mostly stops jobs and not attempts.
-        **_shares(*((totals.share(tally.attempts), earlier) if tally.attempts or earlier else (None, None))),
+        **shares,
         "Jobs": so_far(tally.jobs),
         "Runner min": so_far(round(tally.seconds / MINUTE)),
         "Cost": Cell(cost_cell(report.costs.by_cause[cause], is_partial=is_partial)),
-        "Trend": Cell(sparkline=sparkline(report.figures.trend[cause], tally.attempts), swatch=SERIES_OF[cause].name),
+        "Trend": Cell(sparkline=trend, swatch=SERIES_OF[cause].name),
     }
 
 

@@ -1,7 +1,7 @@
 """What to fix first, each with its patch; and what has been fixed."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ci_history.analysis.finding import Finding, Place
 from ci_history.analysis.kinds import Kind
@@ -54,11 +54,19 @@ class Findings:
 
 
 def findings(report: Report, details: PageDetails, tags: Tags) -> Findings:
-    sorted_out = Findings([], [], [])
+    active: list[Card] = []
+    fixed, dormant = [], []
+    first_with_caveat: dict[str, int] = {}
     for finding in report.advice.findings:
-        pile = sorted_out.active if finding.active else sorted_out.fixed if finding.is_fixed else sorted_out.dormant
-        pile.append(_card(finding, report, details, tags))
-    return sorted_out
+        card = _card(finding, report, details, tags)
+        if finding.active:
+            number = len(active) + 1
+            active.append(replace(card, caveat=finding_words.caveat_once(card.caveat, number, first_with_caveat)))
+        elif finding.is_fixed:
+            fixed.append(card)
+        else:
+            dormant.append(card)
+    return Findings(active, fixed, dormant)
 
 
 def _card(finding: Finding, report: Report, details: PageDetails, tags: Tags) -> Card:

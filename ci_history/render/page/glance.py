@@ -22,9 +22,9 @@ class Tile:
     title: str
     value: str
     swatch: str | None = None
-    qualifier: str = ""
     is_known: bool = True
     basis: Cell | None = None
+    qualifier: str = ""
     change: str = ""
     direction: str = "steady"
     sparkline: Sparkline | None = None
@@ -45,8 +45,11 @@ def _share_tile(report: Report, title: str, series: Series, change: Change | Non
     totals = report.figures.totals
     hits, unknown = totals.count(*series.causes), totals.unread.total() + totals.unfetched.total()
     if unknown and not hits:
-        why = Cell(f"The causes of {count(unknown, 'attempt')} are not read yet.")
-        return Tile(title, "Not known yet", series.name, is_known=False, basis=why)
+        yet = " yet" if totals.awaits_sync else ""
+        why = Cell(f"{count(unknown, 'attempt')} {'is' if unknown == 1 else 'are'} not read{yet}.")
+        has_read_some = totals.count(*Cause) > totals.unread.total()
+        value = "None known" if has_read_some else f"Causes not read{yet}"
+        return Tile(title, value, series.name, is_known=False, basis=why)
     of_attempts = f"{hits:,} of {count(totals.attempts, 'attempt')}"
     trends = zip(*(report.figures.trend[cause] for cause in series.causes), strict=True)
     shares = [None if None in parts else sum(parts) for parts in trends]
@@ -121,5 +124,5 @@ def _cost_tile(report: Report) -> Tile:
         )
     # Only the jobs that were cut short have a cost, so those of green runs need not be fetched.
     if not totals.complete or (is_partial and (stops or totals.causes[Cause.UNREAD].jobs)):
-        return Tile(title, "Not known yet", is_known=False, basis=basis or Cell("Some jobs are not read yet."))
+        return Tile(title, "Not known", is_known=False, basis=basis or Cell("Some jobs are not read."))
     return Tile(title, "None", basis=basis, notes=notes)

@@ -33,22 +33,21 @@ def _parts(report: Report, details: PageDetails) -> dict[str, object]:
     advice = report.advice
     kinds = {attempt.key: kind for (_, kind), replaced in advice.replaced.items() for attempt in replaced}
     tags = Tags(details.cut_short, kinds)
+    cause_table = causes.cause_table(report)
     return {
         "simulated": report.simulated,
         "heading": heading.heading(report, details),
         "tiles": glance.tiles(report),
         "change": headline.change_sentence(report),
         "comparison_note": report_outline.comparison_note(report),
-        "prices_note": cost_words.prices_note(report),
-        "left_out": headline.left_out(report.figures.totals),
         "jobs_are_partial": not report.figures.totals.jobs_complete,
-        "has_unpriced_minutes": report.costs.total.unpriced_minutes and report.costs.total.priced_minutes,
         "findings": findings.findings(report, details, tags),
         "no_findings": report_outline.findings_heading(report),
         "unjudged": [finding_words.in_repo(doubt.repo, report) + doubt.reason for doubt in advice.unjudged],
         "muted": muted_sentence(advice.muted) if advice.muted else None,
         "calendar": calendar.calendar(report, details, tags),
-        "causes": causes.cause_table(report),
+        "causes": cause_table,
+        "causes_note": causes.footnote(report, cause_table) if cause_table else "",
         "repos": rankings.repo_table(report, tags),
         "workflows": rankings.workflow_table(report, details, tags),
         "breakdown": rankings.breakdown(report, details, tags),

@@ -36,7 +36,7 @@ def repo_table(report: Report, tags: Tags) -> Grid | None:
 def workflow_table(report: Report, details: PageDetails, tags: Tags) -> Grid | None:
     rows = []
     for ranked in details.workflows:
-        workflow, group, tag = ranked.workflow, ranked.group, tags.workflow(ranked.workflow.id)
+        workflow, group, tag = ranked.workflow, ranked.group, tags.workflow(ranked.repo, ranked.workflow.id)
         totals = report.figures.by_repo[ranked.repo]
         repo = ranked.repo if report.has_several_repos else ""
         label = f"{repo} {workflow.label}".lstrip()

@@ -14,6 +14,7 @@ from ci_history.causes.vocabulary import Cause
 from ci_history.queries.attempts import AttemptKey
 
 HIDDEN_TIMEOUT = "hidden"
+UNLISTED = "none"  # No attempt has this tag.
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,14 @@ class Tags:
         self._numbers = count()
         names = sorted({one.attempt.repo for one in listed})
         self._repos = {name: f"r{number}" for number, name in enumerate(names)}
-        ids = sorted({one.attempt.workflow_id for one in listed})
-        self._workflows = {workflow_id: f"w{number}" for number, workflow_id in enumerate(ids)}
+        workflows = sorted({(one.attempt.repo, one.attempt.workflow_id) for one in listed})
+        self._workflows = {workflow: f"w{number}" for number, workflow in enumerate(workflows)}
 
     def repo(self, name: str) -> str:
-        return self._repos.get(name, "none")
+        return self._repos.get(name, UNLISTED)
 
-    def workflow(self, workflow_id: int) -> str:
-        return self._workflows.get(workflow_id, "none")
+    def workflow(self, repo: str, workflow_id: int) -> str:
+        return self._workflows.get((repo, workflow_id), UNLISTED)
 
     def new(self, attempts: Iterable[AttemptKey]) -> str:
         """Gives these attempts a tag of their own."""
@@ -63,7 +64,8 @@ class Tags:
     def of(self, one: CutShort) -> str:
         """Call this last, once every part of the page has asked for its tags."""
         attempt = one.attempt
-        tags = [one.cause, self.repo(attempt.repo), self.workflow(attempt.workflow_id), *self._given[attempt.key]]
+        tags = [one.cause, self.repo(attempt.repo), self.workflow(attempt.repo, attempt.workflow_id)]
+        tags += self._given[attempt.key]
         if replacement := self.replacement(one):
             tags.append(replacement)
         if one.is_hidden_timeout:
