@@ -9,7 +9,7 @@ from ci_history.app.explain import MAX_REQUESTS, ExplainRequest, tell_problem
 from ci_history.app.explain_findings import findings_about
 from ci_history.app.feedback import SILENT, Feedback
 from ci_history.app.here import repo_here
-from ci_history.app.pull_requests import find_pull_request
+from ci_history.app.pull_requests import find_pull_request, stored_pull_request
 from ci_history.app.reading import snapshot
 from ci_history.app.references import BranchRef, CommitRef, ManyRef, PullRequestRef, check_host, quotable
 from ci_history.app.settings import SIMULATED_API_URL, Settings
@@ -76,14 +76,19 @@ def _is_stored_from(settings: Settings, repo: str, host: str | None) -> bool:
 def _fetch(settings: Settings, repo: str, ref: ManyRef, clock: Clock, feedback: Feedback) -> CihistError | None:
     """A new push or a re-run can come at any time, so this always asks. Where nothing has changed, that is free."""
     if _is_demo(settings):
-        is_pull_request = isinstance(ref, PullRequestRef)
-        return CihistError("the demo has no pull requests; try --branch or --commit") if is_pull_request else None
+        return _missing_from_demo(settings, repo, ref.number) if isinstance(ref, PullRequestRef) else None
     from ci_history.app.fetching import fetch_runs
 
     problem = fetch_runs(settings, repo, ref, MAX_REQUESTS, clock)
     if isinstance(problem, Busy) and isinstance(ref, PullRequestRef):
         find_pull_request(settings, repo, ref.number, clock, feedback)  # Its stored runs cannot be found without this.
     return problem
+
+
+def _missing_from_demo(settings: Settings, repo: str, number: int) -> CihistError | None:
+    with snapshot(settings) as db:
+        is_stored = stored_pull_request(db, repo, number) is not None
+    return None if is_stored else CihistError(f"the demo has no pull request #{number}")
 
 
 def _is_demo(settings: Settings) -> bool:

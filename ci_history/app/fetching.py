@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 
@@ -92,8 +92,15 @@ def fetch_pull_request(settings: Settings, repo: str, number: int, clock: Clock)
         session.run(FetchPullRequest(db, session.repo_id, number))
 
 
-def sync_simulation(settings: Settings, repo: str, since: Moment, transport: httpx.MockTransport, clock: Clock) -> int:
-    """Replaces earlier simulated data, and refuses any other. Returns the requests that it took."""
+def sync_simulation(
+    settings: Settings,
+    repo: str,
+    since: Moment,
+    pull_requests: Iterable[int],
+    transport: httpx.MockTransport,
+    clock: Clock,
+) -> int:
+    """Replaces earlier simulated data, and refuses any other. Returns the requests that the sync took."""
     path, server = settings.path, Server(SIMULATED_API_URL)
     with (
         Client(server, Token("simulated"), RequestBudget(Limits(), clock, paced=False), transport) as client,
@@ -105,9 +112,12 @@ def sync_simulation(settings: Settings, repo: str, since: Moment, transport: htt
         with transaction(db):
             for earlier in repositories.everything(db):
                 repositories.delete_history(db, earlier.id)
-        return sync(
-            db, client, _graphql(settings, db, client), SyncRequest((repo,), since=since, follow=False)
-        ).requests
+        outcome = sync(db, client, _graphql(settings, db, client), SyncRequest((repo,), since=since, follow=False))
+        # The simulator will be gone by the time that anyone asks about a pull request.
+        session = one_run.open_repository(db, client, None, repo)
+        for number in pull_requests:
+            session.run(FetchPullRequest(db, session.repo_id, number))
+        return outcome.requests
 
 
 @contextmanager

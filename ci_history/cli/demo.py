@@ -32,7 +32,7 @@ def demo(
     from ci_history.app.report import ReportRequest, build_report
     from ci_history.app.scope import Scope
     from ci_history.demo.shop import NAME
-    from ci_history.demo.tour import sync_demo
+    from ci_history.demo.tour import EXAMPLE_PULL_REQUEST, sync_demo
 
     settings = options.parse_settings(db or platformdirs.user_cache_path("cihist", appauthor=False) / "demo.db")
     clock, breakdown = Clock(), one_breakdown(by, output_format)
@@ -52,5 +52,7 @@ def demo(
             clock,
         )
         print_report(report, output_format, out, show_all=show_all)
-    example = report.advice.time_limits[0].timeouts[-1].run_id
-    print(f"\nTry: cihist explain {example} --db {shlex.quote(str(settings.path))}", file=notes)
+    db_flag = f"--db {shlex.quote(str(settings.path))}"
+    print("\nNext, try:", file=notes)
+    for command in (f"explain '#{EXAMPLE_PULL_REQUEST}'", "limits", "fix"):
+        print(f"  cihist {command} {db_flag}", file=notes)

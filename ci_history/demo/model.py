@@ -53,7 +53,7 @@ class Run:
     sha: str = field(default_factory=lambda: f"{new_id():x}"[::-1].ljust(40, "0"))
     fork: str | None = None  # This is the fork's owner, or "" for a fork that was deleted.
     title: str = "A change"
-    actor: str = "someone"
+    actor: str = "example-dev"
     number: int = 1
     id: int = field(default_factory=new_id)
 
@@ -69,7 +69,7 @@ class PullRequest:
     closed_at: int | None = None
     fork: str | None = None  # This is the fork's owner, or "" for a fork that was deleted.
     title: str = "A change"
-    author: str = "someone"
+    author: str = "example-dev"
     head_sha: str = "0" * 40
 
 

@@ -4,11 +4,23 @@ import random
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from ci_history.demo.model import Attempt, Job, Repository, Run, new_id
+from ci_history.demo.model import Attempt, Job, PullRequest, Repository, Run, new_id
 from ci_history.demo.shop_files import FILES
 from ci_history.times import DAY, HOUR, MINUTE, WEEK
 
 NAME = "example/shop"
+
+_FIRST_PULL_REQUEST = 101
+_AUTHORS = ("example-dev", "example-tester", "example-designer")
+_TITLES = (
+    "Fix cart total",
+    "Add gift cards",
+    "Speed up search",
+    "Update dependencies",
+    "Retry failed payments",
+    "Translate checkout",
+    "Show stock levels",
+)
 
 _CANCELLED = "The operation was canceled."
 _HUNG_STEP = "Install browsers"
@@ -60,11 +72,13 @@ def build(now: int, days: int = 28, pull_requests_a_day: int = 4, seed: int = 1)
     builder = _HistoryBuilder(random.Random(seed), now)
     for day in range(1, days + 1):
         morning = now - day * DAY
-        for number in range(pull_requests_a_day):
-            builder.pull_request(morning + builder.rng.randrange(20 * HOUR), 100 + (days - day) * 1000 + number)
+        first_number = _FIRST_PULL_REQUEST + (days - day) * pull_requests_a_day
+        for number in range(first_number, first_number + pull_requests_a_day):
+            builder.pull_request(morning + builder.rng.randrange(20 * HOUR), number)
         for burst in range(-(-pull_requests_a_day // 5)):
             builder.merges(morning + 2 * HOUR + burst * 95 * MINUTE)
-    return Repository(NAME, [run for run in builder.runs if run.created_at <= now], files=dict(FILES))
+    runs = [run for run in builder.runs if run.created_at <= now]
+    return Repository(NAME, runs, files=dict(FILES), pull_requests=builder.pull_requests)
 
 
 class _HistoryBuilder:
@@ -72,16 +86,19 @@ class _HistoryBuilder:
         self.rng = rng
         self.now = now
         self.runs: list[Run] = []
+        self.pull_requests: dict[int, PullRequest] = {}
 
     def pull_request(self, opened_at: int, number: int) -> None:
         times = self._times(opened_at, self.rng.randint(1, 4), 3 * MINUTE, 55 * MINUTE)
-        branch, title = f"feature-{number}", f"Feature {number}"
-        pushes = [Run("CI", [self._attempt(_CI, at)], branch=branch, title=title) for at in times]
+        title, author = _TITLES[number % len(_TITLES)], _AUTHORS[number % len(_AUTHORS)]
+        branch = f"{title.lower().replace(' ', '-')}-{number}"
+        pushes = [Run("CI", [self._attempt(_CI, at)], branch=branch, title=title, actor=author) for at in times]
         self._cancel_in_turn(pushes, f"CI-refs/pull/{number}/merge")
         if pushes[-1].attempts[0].conclusion == "cancelled" and self.rng.random() < 0.7:
             self._rerun(pushes[-1])
         skipped = Attempt(opened_at, opened_at + 1, "skipped")
-        self.runs += [*pushes, Run("Labeler", [skipped], branch=branch, sha=pushes[0].sha, title=title)]
+        self.runs += [*pushes, Run("Labeler", [skipped], branch=branch, sha=pushes[0].sha, title=title, actor=author)]
+        self.pull_requests[number] = PullRequest(branch, opened_at, title=title, author=author, head_sha=pushes[-1].sha)
 
     def merges(self, first_at: int) -> None:
         times = self._times(first_at, 3, 3 * MINUTE, 6 * MINUTE)

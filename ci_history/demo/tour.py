@@ -10,6 +10,8 @@ from ci_history.demo.github import SimulatedGitHub
 from ci_history.times import DAY, Moment
 
 DAYS = 28
+EXAMPLE_PULL_REQUEST = 194  # One of its runs was replaced, and another hung.
+SYNCED_DAYS = 80  # A report's default 30 days, and the 30 before them, are then wholly listed.
 
 
 def sync_demo(settings: Settings, clock: Clock) -> int:
@@ -17,4 +19,5 @@ def sync_demo(settings: Settings, clock: Clock) -> int:
     repo = shop.build(int(clock.now()), DAYS)
     repo.id = 1  # The id is the same each time, so that it stays one repository.
     transport = httpx.MockTransport(SimulatedGitHub([repo], clock))
-    return sync_simulation(settings, shop.NAME, Moment((DAYS + 1) * DAY, is_age=True), transport, clock)
+    since = Moment(SYNCED_DAYS * DAY, is_age=True)
+    return sync_simulation(settings, shop.NAME, since, repo.pull_requests, transport, clock)

@@ -20,7 +20,7 @@ def test_jobs_cancelled_together_are_one_line_and_one_request(site):
     result = site.run("explain", url(victim))
     assert '45 jobs cancelled by concurrency (44 inferred, as they stopped together): 45 in "Test"' in result.out
     assert '1 job failed before the cancel:\n    lint: after 90 s, in "Test"' in result.out
-    assert f"Replaced by someone's run {successor.id} for commit {successor.sha[:7]}," in result.out
+    assert f"Replaced by example-dev's run {successor.id} for commit {successor.sha[:7]}," in result.out
     assert "That run passed." in result.out
     assert result.asked("/annotations") == 2
     assert site.run("explain", victim.id).paths == []
