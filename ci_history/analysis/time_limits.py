@@ -8,11 +8,11 @@ from functools import cached_property
 from statistics import median
 
 from ci_history.analysis import sizing
-from ci_history.analysis.activity import Activity, activity
+from ci_history.analysis.activity import FEWEST_CLEAN_RUNS, Activity, activity
 from ci_history.analysis.files import Needs
 from ci_history.analysis.history import History
 from ci_history.analysis.sizing import ENOUGH_GREEN_RUNS, GRACE_SECONDS
-from ci_history.analysis.streaks import Streak
+from ci_history.analysis.streaks import FEWEST_IN_A_ROW, Streak
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries.job_times import Execution, StepTime, TimedOutJob
 from ci_history.times import MINUTE
@@ -53,6 +53,7 @@ class TimeLimit:
     greens: list[Execution]
     is_latest: bool = True  # The job has not timed out at another limit since.
     streak: Streak | None = None
+    mended_streak: Streak | None = None  # All its timeouts came in a row, and that is over.
     hung_step: HungStep | None = None
     runner_stalled: bool = False
     active: bool = True
@@ -113,8 +114,23 @@ class TimeLimit:
         last_at, longest = self.timeouts[-1].ended_at, self.stopped_after_seconds + GRACE_SECONDS
         return any(green.ended_at > last_at and green.seconds > longest for green in self.greens)
 
+    @property
+    def passes_since(self) -> int:
+        return sum(green.ended_at > self.timeouts[-1].ended_at for green in self.greens)
+
+    def may_be_mended_streak(self, now: int) -> bool:
+        """A job that was broken for a while and then mended is no rare hang, which would take long to rule out."""
+        first_at, last_at = self.timeouts[0].ended_at, self.timeouts[-1].ended_at
+        if len(self.timeouts) < FEWEST_IN_A_ROW or any(first_at < green.ended_at < last_at for green in self.greens):
+            return False
+        if self.diagnosis is Diagnosis.OUTGROWN or (self.diagnosis is Diagnosis.HANGS and self.activity(now).is_fixed):
+            return False  # Those have findings of their own, which tell the success.
+        return self.was_raised or self.passes_since >= FEWEST_CLEAN_RUNS
+
     def activity(self, now: int) -> Activity:
         timeout_times = [timeout.ended_at for timeout in self.timeouts]
+        if self.mended_streak:
+            return Activity(timeout_times[-1], self.passes_since, FEWEST_CLEAN_RUNS, is_settled=self.was_raised)
         if self.streak:
             return activity(timeout_times, [], now)
         state = activity(timeout_times, [green.ended_at for green in self.greens], now)

@@ -16,7 +16,7 @@ def find_diagnosed(
 ) -> Iterator[Finding | Unjudged]:
     """Yields a finding for each job with that diagnosis, and a doubt for each that might have it."""
     for limit in inputs.time_limits:
-        if limit.streak or not limit.is_latest:
+        if limit.streak or limit.mended_streak or not limit.is_latest:
             continue
         has_too_few_greens = limit.diagnosis is Diagnosis.TOO_FEW_GREEN_RUNS
         if limit.cause is not Cause.JOB_TIMEOUT or not (limit.diagnosis is diagnosis or has_too_few_greens):

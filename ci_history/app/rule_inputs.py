@@ -4,6 +4,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import dropwhile
 
 from ci_history.analysis import time_limits
 from ci_history.analysis.activity import deciding_clean_runs
@@ -38,7 +39,7 @@ def _rule_input(db: sqlite3.Connection, selection: Selection, history: History) 
     files = file_inputs.read_files(db, history)
     limits = []
     for limit in time_limits.of_jobs(history, job_times.timed_out_jobs(db, selection)):
-        diagnosed = _with_steps(db, _with_streak(db, selection, limit))
+        diagnosed = _with_steps(db, _with_streak(db, selection, limit, history.as_of))
         limits.append(time_limits.with_activity(history, file_inputs.with_file(db, selection, files, diagnosed)))
     waiters = []
     if history.repo.finished_at is None:  # Nobody can free a run in a finished repository, and none queues behind it.
@@ -73,11 +74,19 @@ def _possible_twins(db: sqlite3.Connection, selection: Selection, history: Histo
     return dict(by_workflow)
 
 
-def _with_streak(db: sqlite3.Connection, selection: Selection, limit: TimeLimit) -> TimeLimit:
+def _with_streak(db: sqlite3.Connection, selection: Selection, limit: TimeLimit, now: int) -> TimeLimit:
     if limit.cause is not Cause.JOB_TIMEOUT or not limit.is_latest:
         return limit
     endings = job_endings.newest_first(db, selection, limit.workflow_id, limit.job)
-    return replace(limit, streak=latest_streak(endings))
+    if streak := latest_streak(endings):
+        return replace(limit, streak=streak)
+    if not limit.may_be_mended_streak(now):
+        return limit
+    back_then = replace(selection, until=min(selection.until, limit.timeouts[-1].ended_at))
+    endings = job_endings.newest_first(db, back_then, limit.workflow_id, limit.job)
+    streak = latest_streak(dropwhile(lambda ending: ending.end is not job_endings.End.TIMED_OUT, endings))
+    is_all_of_them = streak and not streak.is_in_doubt and streak.timeouts_by_limit.total() >= len(limit.timeouts)
+    return replace(limit, mended_streak=streak) if is_all_of_them else limit
 
 
 def _with_steps(db: sqlite3.Connection, limit: TimeLimit) -> TimeLimit:

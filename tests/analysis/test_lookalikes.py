@@ -47,6 +47,27 @@ def test_five_timeouts_in_a_row_are_not_called_a_hang(site, in_a_row, kind, verd
     assert site.report()["time_limits"][0]["verdict"] == verdict
 
 
+@pytest.mark.parametrize(
+    ("passes", "seconds", "found"),
+    [(9, 30, ("hang", True)), (10, 30, ("always_times_out", False)), (1, 1500, ("always_times_out", False))],
+)
+def test_a_job_that_always_timed_out_is_fixed_by_ten_passes_or_a_higher_limit(site, passes, seconds, found):
+    runs = greens(30, START - 2 * DAY, HOUR) + timeouts(5) + greens(passes, START + 6 * HOUR, HOUR, seconds)
+    assert [(one["kind"], one["active"]) for one in findings(site, runs)] == [found]
+    assert ("Fixed: CI / build no longer times out" in site.run("report").out) is not found[1]
+    site.run("check", "--fail-on", "hang", code=4 if found[1] else 0)
+
+
+def test_a_job_that_also_timed_out_before_its_streak_still_hangs(site):
+    earlier = [run(timed_out(START - 3 * DAY)), *greens(30, START - 2 * DAY, HOUR)]
+    assert active(site, earlier + timeouts(5) + greens(10, START + 6 * HOUR, HOUR)) == [("hang", "CI")]
+
+
+def test_a_block_that_came_back_is_not_called_fixed(site):
+    again = Job("build", NOW - HOUR, 0, "failure", (BILLING,), gets_runner=False)
+    assert findings(site, [*refused(3), run(passed(NOW - DAY)), run(again, workflow="Docs")]) == []
+
+
 def test_a_green_run_whose_jobs_are_not_fetched_makes_no_streak(site):
     assert findings(site, [*timeouts(6), run(passed(START + 3 * HOUR + 9))], "--depth", "causes") == []
     site.run("check", "--fail-on", "always_times_out", code=3)
@@ -67,7 +88,7 @@ def test_one_message_is_one_finding(site):
     assert site.report("--ignore", "blocked:CI", "--ignore", "blocked:Docs")["findings"] == []
 
 
-@pytest.mark.parametrize(("docs_runs", "found"), [(2, []), (3, [False])])
+@pytest.mark.parametrize(("docs_runs", "found"), [(0, [False]), (2, [False]), (3, [False])])
 def test_a_block_on_the_account_ends_when_any_workflow_that_it_stopped_passes(site, docs_runs, found):
     runs = [*refused(3), *refused(docs_runs, workflow="Docs"), run(passed(NOW - DAY))]
     assert [finding["active"] for finding in findings(site, runs)] == found

@@ -55,20 +55,21 @@ class AlwaysTimesOut:
 
 def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
     for limit in inputs.time_limits:
-        if limit.streak is None:
+        streak = limit.streak or limit.mended_streak
+        if streak is None:
             continue
-        if limit.streak.is_in_doubt:
+        if streak.is_in_doubt:
             reason = (
                 f"{limit.workflow} / {limit.job} keeps timing out. Every time? Some of its runs are not fetched yet."
             )
             kinds = (*_STANDS_IN_FOR, Kind.ALWAYS_TIMES_OUT)
             yield Unjudged(kinds, limit.repo, limit.workflow, reason, awaits_sync=True)
             continue
-        in_a_row = limit.streak.timeouts_by_limit.total()
+        in_a_row = streak.timeouts_by_limit.total()
         yield Finding(
             key=FindingKey(Kind.ALWAYS_TIMES_OUT, limit.repo, limit.workflow_id, job=limit.job),
             workflow=limit.workflow,
-            facts=AlwaysTimesOut(limit, limit.streak),
+            facts=AlwaysTimesOut(limit, streak),
             url=limit.url,
             sightings=in_a_row,
             activity=limit.activity(inputs.history.as_of),

@@ -1,7 +1,7 @@
 """GitHub keeps refusing to start a workflow's jobs."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ci_history.analysis.activity import DORMANT_SECONDS, Activity
@@ -15,6 +15,8 @@ from ci_history.words import count
 FEWEST_IN_A_ROW = 3
 _MOST_NAMED = 3
 _ABOUT_THE_ACCOUNT = "The job was not started because"
+
+_Streaks = dict[str | None, list[list[Attempt]]]  # For each message, the streak of each workflow.
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,8 @@ class Blocked:
 
 def find(inputs: RuleInput) -> Iterator[Finding]:
     history = inputs.history
-    streaks_by_message: dict[str | None, list[list[Attempt]]] = defaultdict(list)
-    for attempts in history.by_workflow.values():
-        if streak := _blocked_in_a_row(attempts):
-            streaks_by_message[inputs.refusals.get(streak[0])].append(streak)
-    for message, streaks in streaks_by_message.items():
-        if max(map(len, streaks)) < FEWEST_IN_A_ROW:
-            continue
+    blocks = _streaks_by_message(inputs, history.by_workflow.values()) | _lifted_blocks(inputs)
+    for message, streaks in blocks.items():
         latest = max((streak[0] for streak in streaks), key=lambda attempt: attempt.started_at)
         last_seen_at = latest.ended_at or latest.started_at
         workflows = tuple(sorted(history.workflow(streak[0].workflow_id) for streak in streaks))
@@ -64,6 +61,33 @@ def find(inputs: RuleInput) -> Iterator[Finding]:
             ),
             workflows=workflows,
         )
+
+
+def _streaks_by_message(inputs: RuleInput, workflows: Iterable[list[Attempt]]) -> _Streaks:
+    """Takes each workflow's attempts, and looks at how they end."""
+    found: _Streaks = defaultdict(list)
+    for attempts in workflows:
+        if streak := _blocked_in_a_row(attempts):
+            found[inputs.refusals.get(streak[0])].append(streak)
+    return {message: streaks for message, streaks in found.items() if max(map(len, streaks)) >= FEWEST_IN_A_ROW}
+
+
+def _lifted_blocks(inputs: RuleInput) -> _Streaks:
+    """Finds the blocks that a pass has shown to be over, so that the success can be told."""
+    if not inputs.refusals:
+        return {}
+    blocks = _streaks_by_message(inputs, map(_up_to_last_block, inputs.history.by_workflow.values()))
+    last_seen_at: dict[str | None, int] = defaultdict(int)
+    for attempt, message in inputs.refusals.items():
+        last_seen_at[message] = max(last_seen_at[message], attempt.ended_at or attempt.started_at)
+    return {
+        message: streaks for message, streaks in blocks.items() if _passes_since(inputs, message, last_seen_at[message])
+    }
+
+
+def _up_to_last_block(attempts: list[Attempt]) -> list[Attempt]:
+    ends = [number for number, attempt in enumerate(attempts, 1) if attempt.cause == Cause.BLOCKED]
+    return attempts[: max(ends, default=0)]
 
 
 def _blocked_in_a_row(attempts: list[Attempt]) -> list[Attempt]:
