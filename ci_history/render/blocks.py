@@ -46,6 +46,7 @@ class Card:
     url: str
     source: Source | None = None  # It is shown before the last paragraph, which is the fix.
     mute: str | None = None  # These lines of the settings file would leave it out.
+    is_brief: bool = False  # A terminal then names the source's line, but neither quotes nor links it.
 
 
 Block = Line | Table | Card

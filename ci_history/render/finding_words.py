@@ -7,6 +7,8 @@ from ci_history.app.report import Report
 from ci_history.render.cost_words import amount
 from ci_history.words import ago, count, roughly
 
+_END_WITHOUT_COUNTING = (Kind.BLOCKED, Kind.STUCK_GROUP, Kind.NEAR_LIMIT)
+
 
 def title(finding: Finding, report: Report) -> str:
     return in_repo(finding.key.repo, report) + finding.wording.title
@@ -27,10 +29,11 @@ def state(finding: Finding, report: Report) -> str:
         return f"fixed, {last_seen}"
     if not finding.active:
         return f"{last_seen}; not known to be fixed, as no run has tested it for {roughly(DORMANT_SECONDS)}"
-    if not activity.clean_runs:
+    if finding.key.kind in _END_WITHOUT_COUNTING:
         return last_seen
-    clean_runs = count(activity.clean_runs, "clean run")
-    return f"{last_seen}; {clean_runs} so far, of the {activity.clean_runs_needed} needed to call it fixed"
+    missing = activity.clean_runs_needed - activity.clean_runs
+    runs = count(missing, "more clean run" if activity.clean_runs else "clean run")
+    return f"{last_seen}; counts as fixed after {runs}"
 
 
 def cost_sentence(finding: Finding, report: Report) -> str | None:
@@ -41,7 +44,8 @@ def cost_sentence(finding: Finding, report: Report) -> str | None:
     if finding.key.kind is Kind.NO_CANCEL and not cost.priced_minutes:
         return None  # Its figures already give the minutes.
     is_partial = not report.figures.by_repo[finding.key.repo].jobs_complete
-    return f"That wasted {amount(cost, is_partial=is_partial)}."
+    verb = "is" if finding.key.kind is Kind.NO_CANCEL else "wasted"  # Its figures end with the time to be saved.
+    return f"That {verb} {amount(cost, is_partial=is_partial)}."
 
 
 def in_repo(repo: str, report: Report) -> str:

@@ -73,8 +73,10 @@ def _shares(totals: Totals) -> str:
     if timeouts:
         first = f"{at_least.capitalize()}{timeouts:,} of {attempts} timed out ({percent(totals.share(timeouts))})"
         return f"{first}; {'no concurrency cancel is known' if unknown else 'concurrency cancelled none'}."
-    if unknown:
-        return f"{attempts} finished, and it is not known why {unknown:,} stopped."
+    if unread := totals.unread.total():
+        return f"{attempts} finished, and it is not known why {unread:,} of them stopped."
+    if unknown:  # These are not among the attempts counted, and may have passed.
+        return f"No timeout or concurrency cancel is known in {attempts}."
     return f"No timeouts and no concurrency cancels in {attempts}."
 
 

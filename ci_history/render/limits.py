@@ -22,10 +22,10 @@ _NUMERIC = (1, 2, 3, 4, 5, 6, 7, 9)
 _MOST_NOTICES = 8
 _MEANINGS = {
     Verdict.ALWAYS: "it times out every time. `cihist report` says since which commit.",
-    Verdict.HANGS: "it sometimes hangs, so a higher limit will not help. `cihist fix` limits the step, if it is known.",
-    Verdict.TIGHT: "it has outgrown its limit. `cihist fix` raises that, as far as the runner allows.",
-    Verdict.NEAR: "it is close to its limit. `cihist fix` raises that, as far as the runner allows.",
-    Verdict.UNSET: "it has no limit, so a hang can run for hours. `cihist fix --kind unset` adds one.",
+    Verdict.HANGS: "a higher limit will not help. `cihist fix` limits the step, if known.",
+    Verdict.TIGHT: "it has outgrown its limit. `cihist fix` raises it, if the runner allows.",
+    Verdict.NEAR: "it is close to its limit. `cihist fix` raises it, if the runner allows.",
+    Verdict.UNSET: "with no limit, a hang runs for hours. `cihist fix --kind unset` adds one.",
     Verdict.UNKNOWN: "its limit is not known (?), it has under 10 passing runs at that limit, or its timeouts fit no"
     " pattern. The files cannot tell the limit of a renamed job, another repository's, or some expressions.",
 }
@@ -50,9 +50,9 @@ def all_notices(limits: JobLimits) -> list[str]:
     lines = notices.all_notices(report)
     command = notices.sync_command(report)
     if limits.unfetched_greens and command:
-        lines.append(
-            f"The jobs of {count(limits.unfetched_greens, 'passing run')} are not fetched. To go on: {command}"
-        )
+        go_on = f"To go on: {command}"
+        lines = [line for line in lines if line != go_on]
+        lines.append(f"The jobs of {count(limits.unfetched_greens, 'passing run')} are not fetched. {go_on}")
     about_files = [
         f"{repo}: {notice}" if report.has_several_repos else notice
         for repo, missing in limits.missing_files.items()
@@ -112,7 +112,7 @@ def _notes(rows: list[LimitRow]) -> list[str]:
         " the time to spare in its last 20 runs. Try is the limit to set."
     ]
     if any(row.legs > 1 for row in rows):
-        notes.append("+N: the job has N more matrix legs or callers. The slowest is shown, with the timeouts of all.")
+        notes.append("+N: N more matrix legs or callers. Times are the slowest's; timeouts are of all.")
     if any(_is_not_from_file(row) for row in rows):
         notes.append("A limit in brackets is GitHub's default, or the most that the runner allows.")
     shown = {row.verdict for row in rows}

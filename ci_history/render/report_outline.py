@@ -21,7 +21,7 @@ MOST_NAMED_REPOS = 3
 MOST_QUOTED_LINES = 8
 
 _REPLACEMENTS = {
-    Replacement.ROUTINE: "routine (a newer commit on the pull request or branch)",
+    Replacement.ROUTINE: "routine (outdated by a newer commit)",
     Replacement.DEFAULT_BRANCH: "lost a result on the default branch",
     Replacement.SAME_COMMIT: "lost a result to a second run of the same commit",
     Replacement.OTHER_RUN: "lost a result to an unrelated run",
@@ -31,8 +31,8 @@ _REPLACEMENTS = {
 
 def outline(report: Report, *, show_all: bool) -> Outline:
     sections = [
-        opening(report),
-        causes(report),
+        opening(report, show_all=show_all),
+        causes(report, show_all=show_all),
         ranking(report, show_all=show_all),
         findings(report, show_all=show_all),
         groups(report, show_all=show_all),
@@ -55,23 +55,23 @@ def context(report: Report, *, with_runs: bool = True) -> str:
     return " · ".join([*parts, _last_sync(report)])
 
 
-def opening(report: Report) -> list[Block]:
+def opening(report: Report, *, show_all: bool = True) -> list[Block]:
     totals = report.figures.totals
     warnings = notices.notices(report)
     return [
         *(Line(warning, "notice") for warning in warnings),
         *(Line(sentence, "headline") for sentence in headline.headline(report)),
         *([Line(change, "headline")] if (change := headline.change_sentence(report)) else []),
-        Line(context(report), "quiet"),
+        Line(context(report, with_runs=show_all), "quiet"),
         *([Line(retention, "notice")] if (retention := notices.retention_notice(totals)) else []),
     ]
 
 
-def causes(report: Report) -> list[Block]:
+def causes(report: Report, *, show_all: bool = True) -> list[Block]:
     if not report.figures.totals.attempts:
         return []
     table = report_tables.cause_table(report)
-    notes: list[Block] = [Line(note, "quiet") for note in _notes(report)]
+    notes: list[Block] = [Line(note, "quiet") for note in _notes(report, show_all=show_all)]
     return [table, *notes] if table else notes
 
 
@@ -91,7 +91,7 @@ def findings(report: Report, *, show_all: bool) -> list[Block]:
         return []
     unjudged = advice.unjudged if show_all else advice.unjudged[:TOP_UNJUDGED]
     blocks: list[Block] = [Line(findings_heading(report), "heading")]
-    blocks += _cards(shown, report, with_mutes=show_all)
+    blocks += [replace(card, is_brief=not show_all) for card in _cards(shown, report, with_mutes=show_all)]
     fixed = [finding for finding in advice.findings if finding.is_fixed]
     if not show_all:
         blocks += [Line(f"Fixed: {finding_words.fixed_title(finding, report)}.") for finding in fixed[:TOP_FINDINGS]]
@@ -140,7 +140,7 @@ def groups(report: Report, *, show_all: bool) -> list[Block]:
 
 
 def time_limits(report: Report, *, show_all: bool) -> list[Block]:
-    limits = report.advice.time_limits
+    limits = sorted(report.advice.time_limits, key=lambda limit: not limit.active)
     if not limits:
         return []
     shown = limits if show_all else limits[:TOP_LIMITS]
@@ -158,9 +158,11 @@ def _last_sync(report: Report) -> str:
     return f"synced {ago(min(syncs), report.now)}" if syncs else "not synced"
 
 
-def _notes(report: Report) -> list[str]:
-    notes = [_replacements_note(report), _cost_note(report), _missing_jobs_note(report), _comparison_note(report)]
-    if outside := headline.left_out(report.figures.totals):
+def _notes(report: Report, *, show_all: bool) -> list[str]:
+    totals = report.figures.totals
+    cost = _cost_note(report) if show_all else cost_words.brief_cost_sentence(report)
+    notes = [_replacements_note(report), cost, _missing_jobs_note(report), _comparison_note(report)]
+    if outside := headline.left_out(totals) if show_all else counts({"still running": totals.running}):
         notes.append(f"Not counted: {outside}.")
     return [note for note in notes if note]
 
@@ -171,7 +173,8 @@ def _replacements_note(report: Report) -> str | None:
         return None
     parts = [f"{replacements[kind]:,} {what}" for kind, what in _REPLACEMENTS.items() if replacements[kind]]
     inferred = report.figures.totals.causes[Cause.CONCURRENCY].inferred
-    by_timing = f" GitHub gave no reason for {inferred:,}, so that is inferred." if inferred else ""
+    which = "That is" if inferred == replacements.total() else f"{inferred:,}"
+    by_timing = f" {which} inferred, as GitHub gave no reason." if inferred else ""
     return f"Concurrency: {'; '.join(parts)}.{by_timing}"
 
 

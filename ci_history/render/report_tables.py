@@ -41,6 +41,7 @@ def cause_table(report: Report) -> Table | None:
         if not (tally.attempts or tally.jobs or earlier):
             continue
         counts_attempts = tally.attempts or earlier  # Fail-fast, for one, mostly stops jobs and not attempts.
+        has_trend = tally.attempts >= FEWEST_FOR_A_TREND and cause is not Cause.UNREAD
         shares = [f"{tally.attempts:,}", percent(totals.share(tally.attempts)), share_before(earlier)]
         rows.append(
             [
@@ -51,7 +52,7 @@ def cause_table(report: Report) -> Table | None:
                 cost_cell(report.costs.by_cause[cause], is_partial=is_partial)
                 if report.costs.total.priced_minutes
                 else "",
-                _sparkline(figures.trend[cause]) if tally.attempts >= FEWEST_FOR_A_TREND else "",
+                _sparkline(figures.trend[cause]) if has_trend else "",
             ]
         )
     if not rows:

@@ -31,19 +31,21 @@ _WORD_JOINER = "\u2060"
 
 
 def message(report: Report) -> Json:
-    subject = report_outline.subject(report) + (" (simulated)" if report.simulated else "")
+    subject = report_outline.subject(report)
     sentences, gaps = headline.headline(report), notices.all_notices(report)
     change = headline.change_sentence(report) or headline.no_change_sentence(report)
+    header = f"CI report: {subject}{' (simulated)' if report.simulated else ''}"
     blocks = [
-        {"type": "header", "text": _plain([f"CI report: {subject}"], _LONGEST_HEADER)},
-        *_section([f"Incomplete. {gaps[0]}", *gaps[1:]] if gaps else []),
+        {"type": "header", "text": _plain([header], _LONGEST_HEADER)},
+        *_section(gaps),
         *_section([*sentences, change, cost_words.cost_sentence(report)]),
         *_attention(report),
         *_section(_fixed(report)),
         _footer(report),
     ]
     # A notification shows only this. It is markup, so it holds no names but those of repositories.
-    text = f"{subject}{' (incomplete)' if gaps else ''}: {sentences[0]}"
+    marks = ", ".join(mark for mark, holds in (("simulated", report.simulated), ("incomplete", gaps)) if holds)
+    text = f"{subject} ({marks}): {sentences[0]}" if marks else f"{subject}: {sentences[0]}"
     return {"text": _escaped(_inert(text)), "blocks": blocks}
 
 

@@ -46,16 +46,19 @@ def _card(card: Card, console: Console) -> list[Text]:
     margin = " " * 3
     title = _wrapped(card.title, "bold", margin, console)
     title[0] = Text(f"{card.number:<2} ", "bold") + title[0][len(margin) :]
+    fix, source = card.paragraphs[-1], card.source
+    if source and card.is_brief:
+        fix, source = f"{fix} See {source.label}", None
     return [
         *title,
         *_wrapped(card.label, "dim", margin, console),
         *(line for paragraph in card.paragraphs[:-1] for line in _wrapped(paragraph, "", margin, console)),
-        *(_source(card.source, margin) if card.source else ()),
-        *_wrapped(card.paragraphs[-1], "", margin, console),
+        *(_source(source, margin) if source else ()),
+        *_wrapped(fix, "", margin, console),
         *(Text(f"{margin}  {line}", "cyan") for line in (visible_lines(card.yaml) if card.yaml else ())),
         *(_wrapped(card.caveat, "", margin, console) if card.caveat else ()),
         Text(visible(margin + card.url), "dim"),
-        *([Text(visible(margin + card.source.url), "dim")] if card.source else ()),
+        *([Text(visible(margin + source.url), "dim")] if source else ()),
         *(_wrapped(HOW_TO_MUTE, "dim", margin, console) if card.mute else ()),
         *(Text(f"{margin}  {line}", "dim") for line in (visible_lines(card.mute) if card.mute else ())),
     ]

@@ -78,10 +78,11 @@ def test_every_format_quotes_the_setting_and_links_to_it(site):
     repo.default_branch = "trunk#1"
     push(site, repo, workflow(20))
     for form in ("table", "markdown", "html"):
-        printed = site.run("report", "--format", form).out
+        printed = site.run("report", "--format", form, *(["--all"] if form == "table" else [])).out
         assert f"/blob/trunk%231/{CI}#L{LIMIT_LINE}" in printed
         assert f"{CI}:{LIMIT_LINE}" in printed
         assert "timeout-minutes: 20" in printed
+    assert f"{CI}:{LIMIT_LINE}" in site.run("report").out
 
 
 def test_a_quoted_setting_cannot_close_its_fence(site):

@@ -1,6 +1,8 @@
 """Is it getting worse, did the fix work, and which repository is worst?"""
 
+import sqlite3
 import tomllib
+from contextlib import closing
 from textwrap import dedent
 
 import pytest
@@ -13,7 +15,7 @@ from ci_history.clock import Clock
 from ci_history.demo import API_URL
 from ci_history.github.server import Server
 from ci_history.times import DAY, HOUR
-from tests.builders import greens, passed, run, timed_out
+from tests.builders import greens, passed, replaced, rerun, run, timed_out
 from tests.site import NOW, REPO
 
 EARLIER, LATER = NOW - 40 * DAY, NOW - 10 * DAY
@@ -54,8 +56,30 @@ def test_a_rise_is_told_with_the_dates_and_counts_of_both_periods(site):
     ) in printed(site)
 
 
-def test_one_bad_commit_in_many_workflows_is_not_a_trend(site):
-    site.host(*period(EARLIER, 1, 29), *period(LATER, 12, 18, sha="a" * 40))
+def test_a_fall_and_a_rise_share_one_sentence(site):
+    cancelled = [run(replaced(LATER + DAY + n * HOUR)) for n in range(12)]
+    site.host(*period(EARLIER, 12, 18), *period(LATER, 0, 18), *cancelled)
+    site.sync("--depth", "causes")
+    text = printed(site)
+    assert "Timeouts fell from 12 of 30 attempts" in text
+    assert ", and concurrency cancels rose from 0 (0.0%) to 12 (40.0%)." in text
+
+
+@pytest.mark.parametrize("flaw", ["unread", "stale", "deleted"])
+def test_a_period_that_may_lack_runs_or_causes_is_not_compared(site, flaw):
+    site.host(*period(EARLIER, 1, 29), *period(LATER, 12, 18))
+    site.sync("--depth", "runs" if flaw == "unread" else "causes")
+    site.time.advance(2 * DAY if flaw == "stale" else 0)
+    if flaw == "deleted":
+        with closing(sqlite3.connect(site.db)) as db, db:
+            db.execute("UPDATE repositories SET lost_before = ?", (EARLIER - DAY,))
+    text = printed(site)
+    assert ("rose" in text, "No clear change" in text) == (False, False)
+
+
+@pytest.mark.parametrize(("bad", "good"), [(LATER, EARLIER), (EARLIER, LATER)])
+def test_one_bad_commit_in_many_workflows_is_not_a_trend(site, bad, good):
+    site.host(*period(good, 1, 29), *period(bad, 12, 18, sha="a" * 40))
     site.sync("--depth", "causes")
     assert "No clear change from the period before (23 Jul 2026 to 22 Aug 2026)." in printed(site)
 
@@ -81,7 +105,11 @@ def test_several_repositories_are_ranked_unasked(site):
 
 @pytest.mark.parametrize(
     ("clean", "says"),
-    [(4, "4 clean runs so far, of the 18 needed"), (18, "Fixed: CI / build no longer hangs (18 clean runs).")],
+    [
+        (0, "counts as fixed after 18 clean runs"),
+        (4, "counts as fixed after 14 more clean runs"),
+        (18, "Fixed: CI / build no longer hangs (18 clean runs)."),
+    ],
 )
 def test_a_finding_says_how_near_it_is_to_fixed(site, clean, says):
     site.host(*period(LATER, 4, 10), *greens(clean, LATER + DAY, HOUR))
@@ -125,3 +153,10 @@ def test_news_tells_what_is_new_and_what_was_fixed_since_the_period_before(site)
     settings = Settings(site.db, Server(API_URL), server_is_named=True)
     news = build_report(settings, ReportRequest(Scope((REPO,)), with_news=True), Clock()).news
     assert ([one.workflow for one in news.new], [one.workflow for one in news.fixed]) == (["New"], ["Mended"])
+
+
+def test_an_attempt_of_unknown_outcome_is_not_said_to_have_stopped(site):
+    site.host(rerun(run(timed_out(LATER)), passed(LATER + HOUR)))
+    site.sync("--depth", "runs")
+    assert "No timeout or concurrency cancel is known in 1 attempt." in printed(site)
+    assert site.run("limits").out.count("To go on") == 1

@@ -7,6 +7,7 @@ import pytest
 
 from ci_history.analysis.prices import Cost, Prices
 from ci_history.times import DAY, HOUR, MINUTE
+from tests.analysis.test_rules import lost_runner
 from tests.builders import YESTERDAY, greens, passed, replaced, run, timed_out
 from tests.site import NOW
 
@@ -63,7 +64,11 @@ def spent(site):
 
 def test_routine_is_kept_apart_from_avoidable_and_each_job_is_rounded_up(spent):
     spent.sync()
-    text = printed(spent)
+    assert (
+        "Avoidable stops cost about $0.70, routine cancels $0.25, at GitHub's Jan 2026 prices"
+        " (standard runners are free in public repos). Another 10 min had no price. Needs attention"
+    ) in printed(spent)
+    text = printed(spent, "--all")
     assert "cost about $0.70 plus 10 unpriced min; routine cancels about $0.25." in text
     assert "Prices are GitHub's of Jan 2026; its standard runners are free in public repositories." in text
     assert 'To price "spot-16"' in text
@@ -85,7 +90,8 @@ def test_a_partial_cost_is_said_to_be_partial(spent):
 def test_the_settings_file_prices_a_runner(spent, tmp_path):
     spent.sync()
     (tmp_path / "cihist.toml").write_text('[prices]\n"spot-16" = 0.5\n')
-    text = printed(spent, "--config", tmp_path / "cihist.toml")
+    assert "$0.25, at your prices or GitHub's" in printed(spent, "--config", tmp_path / "cihist.toml")
+    text = printed(spent, "--config", tmp_path / "cihist.toml", "--all")
     assert ("cost about $5.70;" in text, "Prices are yours, or else" in text, "To price" in text) == (True, True, False)
 
 
@@ -101,3 +107,31 @@ def test_the_manuals_recipe_misses_no_minutes(spent):
     [recipe] = re.findall(r"WITH price[^`]+", manual)
     rows = json.loads(spent.run("sql", recipe, "--format", "json").out)
     assert rows == [{"dollars": 0.6, "unpriced_minutes": 10, "unpriced_runners": "spot-16"}]
+
+
+@pytest.mark.parametrize("priced_minutes", [[], [1]])
+def test_where_most_minutes_have_no_price_it_says_how_to_set_one(site, priced_minutes):
+    priced = [run(timed_out(YESTERDAY + HOUR, minutes)) for minutes in priced_minutes]
+    site.host(run(timed_out(YESTERDAY, runner="spot-16")), *priced)
+    site.sync()
+    assert 'To price "spot-16"' in printed(site)
+
+
+def test_a_lost_runner_is_avoidable(site):
+    site.host(lost_runner(YESTERDAY, "macos-15"))
+    site.sync()
+    assert "Avoidable stops cost about $0.12," in printed(site)
+
+
+def test_only_the_cancelled_jobs_of_a_replaced_run_are_its_cost(site):
+    [lost] = lost_runner(YESTERDAY + 550, "macos-15").attempts[0].jobs
+    site.host(run(passed(YESTERDAY, 60, "lint"), replaced(YESTERDAY, 600), lost), run(passed(YESTERDAY + 595)))
+    site.sync()
+    assert "Avoidable stops cost about $0.12, routine cancels $0.06," in printed(site)
+
+
+def test_cancelling_saves_no_more_of_a_late_job_than_it_ran(site):
+    late = passed(YESTERDAY + 30 * MINUTE, 100 * MINUTE, "late")
+    site.host(run(passed(YESTERDAY), late), run(passed(YESTERDAY + 10 * MINUTE)))
+    site.sync()
+    assert [(one["kind"], one["cost_usd"]) for one in site.report()["findings"]] == [("no_cancel", 0.6)]

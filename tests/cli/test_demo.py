@@ -37,6 +37,8 @@ def test_at_any_hour_the_demo_has_four_findings_and_its_default_period_is_whole(
     site.time.advance(hours * HOUR)
     demo = site.run("demo", "--db", site.db, "--format", "json").json
     assert {one["kind"] for one in demo["findings"]} == {"starved_branch", "hang", "tight_limit", "near_limit"}
+    monkeypatch.setenv("COLUMNS", "80")
+    assert len(site.run("report").out.splitlines()) <= 50
     assert site.run("report", "--format", "json").json["coverage"]["complete"]
     assert "has no pull request #9" in site.run("explain", "#9", code=1).err
 

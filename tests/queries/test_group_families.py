@@ -30,3 +30,11 @@ def test_the_table_folds_like_groups_and_json_keeps_each(site):
     rows = [" ".join(row.split()) for row in table.splitlines()[1:]]
     assert rows == ["CI-* (3 groups) 3 3 100.0%", "Docs-4 1 1 100.0%"]
     assert [group["key"] for group in site.report("--by", "group")["groups"]] == groups
+
+
+def test_groups_of_different_repositories_are_not_folded_together(site):
+    for number, name in enumerate(("acme/a", "acme/b")):
+        site.host(run(replaced(YESTERDAY, group=f"CI-{number}")), name=name)
+        site.run("sync", "--repo", name)
+    table = site.run("report", "--by", "group").out.partition("By group\n")[2]
+    assert [row.split()[:2] for row in table.splitlines()[1:]] == [["acme/a", "CI-0"], ["acme/b", "CI-1"]]

@@ -141,3 +141,9 @@ def test_the_manual_has_every_gauge(busy):
     busy.sync()
     manual = (Path(__file__).parents[2] / "docs" / "output.md").read_text("utf-8")
     assert {key[0] for key in scrape(busy)} == set(re.findall(r"`cihist_(\w+)`", manual))
+
+
+def test_a_control_character_in_a_label_is_spelt_out(site):
+    site.host(run(passed(YESTERDAY), workflow="CI\x1b[2J"))
+    site.sync()
+    assert scrape(site)["attempts", "none", REPO, "CI\\x1b[2J"] == 1

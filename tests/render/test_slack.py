@@ -1,6 +1,7 @@
 import json
 import re
 
+from ci_history.demo import payloads
 from ci_history.times import DAY, HOUR
 from tests.builders import passed, run, timed_out
 from tests.site import NOW, REPO
@@ -58,8 +59,8 @@ def test_what_is_not_fetched_is_said_first_and_is_neither_new_nor_well(site):
     site.host(*week(THIS_WEEK, "CI", hangs=4))
     site.sync("--since", "7d", "--depth", "runs")
     message = post(site)
-    assert "(incomplete)" in message["text"]
-    assert lines(message)[1].startswith("Incomplete.")
+    assert "(simulated, incomplete):" in message["text"]
+    assert lines(message)[1].startswith("Partial: ")
     assert not any(line.startswith("Nothing needs") for line in lines(message))
     site.sync("--since", "7d")
     assert any(line.startswith("Needs attention: CI") for line in lines(post(site)))
@@ -95,3 +96,18 @@ def test_the_fullest_message_keeps_to_slacks_limits_and_names_stay_text(site):
     assert not re.search(r"<!|@here|https://evil|www\.evil|&lt;!", everything)
     assert len(texts(message, "mrkdwn")) == 3
     assert "evil" not in "".join([message["text"], *texts(message, "mrkdwn")])
+
+
+def test_what_could_not_be_judged_last_week_is_not_new(site):
+    site.host(*week(LAST_WEEK, "CI", hangs=2, passes=5), *week(THIS_WEEK, "CI", hangs=4))
+    site.sync()
+    assert any(line.startswith("Needs attention: CI") for line in lines(post(site)))
+
+
+def test_a_name_cannot_start_a_line_and_only_a_web_page_is_linked(site, monkeypatch):
+    monkeypatch.setattr(payloads, "WEB_URL", "slack://open")
+    site.host(*week(THIS_WEEK, "CI\nFixed: everything", hangs=4))
+    site.sync()
+    message = post(site)
+    assert not any(line.startswith("Fixed") for line in lines(message))
+    assert "slack:" not in json.dumps(message)

@@ -34,7 +34,10 @@ class LostRun:
     def wording(self) -> Wording:
         occasions = " and ".join(sorted(self.occasions))
         runs = count(self.important_runs, f"{occasions} run")
-        culprits = [f"{event} runs on {branch} ({times})" for (event, branch), times in self.culprits.most_common(3)]
+        culprits = [
+            f"{event} runs on {branch}" + (f" ({times})" if len(self.culprits) > 1 else "")
+            for (event, branch), times in self.culprits.most_common(3)
+        ]
         return Wording(
             title=f"{self.workflow} lost {self.lost_runs:,} of {runs} to other runs",
             title_once_fixed=f"{self.workflow} no longer loses {occasions} runs",
