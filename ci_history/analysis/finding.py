@@ -80,6 +80,7 @@ class Finding:
     sightings: int
     activity: Activity
     waste: Waste = field(default_factory=Waste)
+    held_up: Sequence[Attempt] = ()  # It kept these from starting, so they threw no work away.
     cost: Cost | None = None  # A report puts the price of the waste here.
     stands_in_for: tuple[Kind, ...] = ()  # A check for one of these kinds alarms on this finding too.
     workflows: tuple[str, ...] = ()  # This is set where one finding can span several.

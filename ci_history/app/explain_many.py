@@ -10,7 +10,7 @@ from ci_history.app.explain import MAX_REQUESTS, ExplainRequest, tell_problem
 from ci_history.app.explain_findings import findings_about
 from ci_history.app.feedback import SILENT, Feedback
 from ci_history.app.here import repo_here
-from ci_history.app.pull_requests import NONE_IN_THE_DEMO, find_pull_request
+from ci_history.app.pull_requests import find_pull_request
 from ci_history.app.reading import is_demo, snapshot
 from ci_history.app.references import BranchRef, CommitRef, ManyRef, PullRequestRef, check_host, quotable
 from ci_history.app.settings import Settings
@@ -79,7 +79,9 @@ def _is_stored_from(settings: Settings, repo: str, host: str | None) -> bool:
 def _fetch(settings: Settings, repo: str, ref: ManyRef, clock: Clock, feedback: Feedback) -> CihistError | None:
     """A new push or a re-run can come at any time, so this always asks. Where nothing has changed, that is free."""
     if is_demo(settings):
-        return CihistError(NONE_IN_THE_DEMO) if isinstance(ref, PullRequestRef) else None
+        if isinstance(ref, PullRequestRef):
+            find_pull_request(settings, repo, ref.number, clock)  # This refuses a number that the demo lacks.
+        return None
     from ci_history.app.fetching import fetch_runs
 
     problem = fetch_runs(settings, repo, ref, MAX_REQUESTS, clock)

@@ -10,21 +10,21 @@ from ci_history.errors import AlreadyReported, CihistError
 from ci_history.store import pull_requests, repositories
 from ci_history.store.pull_requests import StoredPullRequest as StoredPullRequest
 
-NONE_IN_THE_DEMO = "the demo has no pull requests; try --branch or --commit"
-
 
 def find_pull_request(
     settings: Settings, repo: str, number: int, clock: Clock, feedback: Feedback = SILENT
 ) -> StoredPullRequest:
     """Asks GitHub only the first time, or once the branch has new runs. Call it outside any snapshot."""
-    if is_demo(settings):
-        raise CihistError(NONE_IN_THE_DEMO)
     known = None
     if settings.path.exists():
         with snapshot(settings) as db:
             known = _stored(db, repo, number)
             if known and not pull_requests.may_be_outdated(db, known):
                 return known
+    if is_demo(settings):  # Its GitHub is gone once the demo has ended.
+        if known is None:
+            raise CihistError(f"the demo has no pull request #{number}")
+        return known
     from ci_history.app.fetching import fetch_pull_request
 
     try:

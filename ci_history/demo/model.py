@@ -1,5 +1,6 @@
 """Simulated runs. Each holds its whole life; `payloads` shows it as of a moment."""
 
+import hashlib
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -50,10 +51,10 @@ class Run:
     attempts: list[Attempt]
     event: str = "pull_request"
     branch: str = "topic"
-    sha: str = field(default_factory=lambda: f"{new_id():x}"[::-1].ljust(40, "0"))
+    sha: str = field(default_factory=lambda: hashlib.sha256(b"%d" % new_id()).hexdigest()[:40])
     fork: str | None = None  # This is the fork's owner, or "" for a fork that was deleted.
     title: str = "A change"
-    actor: str = "someone"
+    actor: str = "example-dev"
     number: int = 1
     id: int = field(default_factory=new_id)
 
@@ -69,7 +70,7 @@ class PullRequest:
     closed_at: int | None = None
     fork: str | None = None  # This is the fork's owner, or "" for a fork that was deleted.
     title: str = "A change"
-    author: str = "someone"
+    author: str = "example-dev"
     head_sha: str = "0" * 40
 
 

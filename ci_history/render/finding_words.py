@@ -7,6 +7,8 @@ from ci_history.app.report import Report
 from ci_history.render.cost_words import amount
 from ci_history.words import ago, count, roughly
 
+_END_WITHOUT_COUNTING = (Kind.BLOCKED, Kind.STUCK_GROUP, Kind.NEAR_LIMIT)
+
 
 def title(finding: Finding, report: Report) -> str:
     return in_repo(finding.key.repo, report) + finding.wording.title
@@ -21,16 +23,32 @@ def fixed_title(finding: Finding, report: Report) -> str:
 
 
 def state(finding: Finding, report: Report) -> str:
-    activity = finding.activity
     last_seen = f"last seen {ago(finding.last_seen_at, report.now)}"
     if finding.is_fixed:
         return f"fixed, {last_seen}"
     if not finding.active:
         return f"{last_seen}; not known to be fixed, as no run has tested it for {roughly(DORMANT_SECONDS)}"
-    if not activity.clean_runs:
-        return last_seen
-    clean_runs = count(activity.clean_runs, "clean run")
-    return f"{last_seen}; {clean_runs} so far, of the {activity.clean_runs_needed} needed to call it fixed"
+    return "; ".join(filter(None, [last_seen, until_fixed(finding)]))
+
+
+def until_fixed(finding: Finding) -> str | None:
+    if not finding.active or finding.key.kind in _END_WITHOUT_COUNTING:
+        return None
+    activity = finding.activity
+    missing = activity.clean_runs_needed - activity.clean_runs
+    return f"counts as fixed after {count(missing, 'more clean run' if activity.clean_runs else 'clean run')}"
+
+
+def caveats(findings: list[Finding]) -> list[str | None]:
+    """A caveat is spelled out once. Later fixes that need it point back to it, by its number in the list."""
+    told: list[str | None] = []
+    first_with: dict[str, int] = {}
+    for number, finding in enumerate(findings, 1):
+        caveat = None if finding.is_fixed else finding.wording.caveat
+        if caveat and (first := first_with.setdefault(caveat, number)) != number:
+            caveat = f"Does it deploy, publish or share state? Then see the warning under {first}."
+        told.append(caveat)
+    return told
 
 
 def cost_sentence(finding: Finding, report: Report) -> str | None:
@@ -41,7 +59,8 @@ def cost_sentence(finding: Finding, report: Report) -> str | None:
     if finding.key.kind is Kind.NO_CANCEL and not cost.priced_minutes:
         return None  # Its figures already give the minutes.
     is_partial = not report.figures.by_repo[finding.key.repo].jobs_complete
-    return f"That wasted {amount(cost, is_partial=is_partial)}."
+    verb = "is" if finding.key.kind is Kind.NO_CANCEL else "wasted"  # Its figures end with the time to be saved.
+    return f"That {verb} {amount(cost, is_partial=is_partial)}."
 
 
 def in_repo(repo: str, report: Report) -> str:

@@ -117,4 +117,4 @@ def test_the_demos_database_is_read_the_same_from_a_clone(site, monkeypatch):
     for command in (["runs"], ["limits"], ["explain", "--branch", "main"]):
         result = site.run(*command)
         assert (shop.NAME in result.out, result.paths) == (True, [])
-    assert "the demo has no pull requests" in site.run("runs", "--pr", 1, code=1).err
+    assert "the demo has no pull request #1" in site.run("runs", "--pr", 1, code=1).err

@@ -54,7 +54,7 @@ class StuckGroup:
 class Jam:
     waiter: Attempt
     job: str | None
-    replaced_runs: int
+    replaced: list[Attempt]
     is_in_doubt: bool  # A later run that is not fetched or read may have got past.
 
 
@@ -77,10 +77,11 @@ def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
         yield Finding(
             key=FindingKey(Kind.STUCK_GROUP, history.repo.name, waiter.workflow_id),
             workflow=workflow,
-            facts=StuckGroup(workflow, waiter, history.as_of - waiter.started_at, jam.replaced_runs, jam.job),
+            facts=StuckGroup(workflow, waiter, history.as_of - waiter.started_at, len(jam.replaced), jam.job),
             url=history.url(waiter),
-            sightings=jam.replaced_runs,
+            sightings=len(jam.replaced),
             activity=Activity(history.as_of, clean_runs=0, clean_runs_needed=1),
+            held_up=jam.replaced,
             stands_in_for=stands_in_for,
         )
 
@@ -102,9 +103,9 @@ def jams(inputs: RuleInput) -> Iterator[Jam]:
 def _run_jam(waiter: Attempt, behind: list[Attempt]) -> Jam | None:
     if any(map(_started_a_job, behind)):
         return None
-    replaced_runs = sum(attempt.was_replaced for attempt in behind)
+    replaced = [attempt for attempt in behind if attempt.was_replaced]
     is_in_doubt = any(map(_may_have_got_past, behind))
-    return Jam(waiter, None, replaced_runs, is_in_doubt) if is_in_doubt or replaced_runs >= FEWEST_REPLACED else None
+    return Jam(waiter, None, replaced, is_in_doubt) if is_in_doubt or len(replaced) >= FEWEST_REPLACED else None
 
 
 def _job_jam(waiter: Attempt, behind: list[Attempt], jobs: dict[str, DroppedJob]) -> Jam | None:
@@ -113,10 +114,10 @@ def _job_jam(waiter: Attempt, behind: list[Attempt], jobs: dict[str, DroppedJob]
         return None
     keys = {attempt.key for attempt in behind}
     for name, job in sorted(jobs.items()):
-        replaced_runs = len(job.dropped_in & keys)
-        if replaced_runs >= FEWEST_REPLACED and job.started_in.isdisjoint(keys):
+        replaced = [attempt for attempt in behind if attempt.key in job.dropped_in]
+        if len(replaced) >= FEWEST_REPLACED and job.started_in.isdisjoint(keys):
             is_in_doubt = any(other.is_green_with_unfetched_jobs or _may_have_got_past(other) for other in behind)
-            return Jam(waiter, name, replaced_runs, is_in_doubt)
+            return Jam(waiter, name, replaced, is_in_doubt)
     return None
 
 

@@ -1,10 +1,10 @@
 """The table of causes."""
 
-from ci_history.render.headline import left_out
 from ci_history.analysis.replacements import Replacement
 from ci_history.app.report import Report
 from ci_history.causes.vocabulary import Cause
 from ci_history.render.cost_words import cost_cell, prices_note
+from ci_history.render.headline import left_out
 from ci_history.render.page.parts import BLANK, CAUSE_NAMES, SERIES_OF, Cell, Grid, number_cell
 from ci_history.render.page.plotting import sparkline
 from ci_history.render.page.tags import Runs

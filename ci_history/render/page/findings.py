@@ -1,21 +1,16 @@
 """What to fix first, each with its patch; and what has been fixed."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ci_history.analysis.finding import Finding, Place
-from ci_history.analysis.kinds import Kind
 from ci_history.analysis.limit_changes import LIMIT_KINDS
 from ci_history.analysis.rules.near_limit import NearLimit
-from ci_history.analysis.rules.stuck_group import StuckGroup
 from ci_history.app.page_details import PageDetails
 from ci_history.app.report import Report
-from ci_history.causes.vocabulary import Cause
-from ci_history.queries.attempts import AttemptKey
 from ci_history.render import finding_words
 from ci_history.render.page.parts import Cell
 from ci_history.render.page.tags import Runs, Tags
-from ci_history.times import sql_time
 from ci_history.words import count, date, duration
 
 MOST_LINKED_RUNS = 20
@@ -54,14 +49,12 @@ class Findings:
 
 
 def findings(report: Report, details: PageDetails, tags: Tags) -> Findings:
-    active: list[Card] = []
-    fixed, dormant = [], []
-    first_with_caveat: dict[str, int] = {}
-    for finding in report.advice.findings:
-        card = _card(finding, report, details, tags)
+    active, fixed, dormant = [], [], []
+    ranked = report.advice.findings  # The active come first, so a caveat's number is that of its card.
+    for finding, caveat in zip(ranked, finding_words.caveats(ranked), strict=True):
+        card = _card(finding, caveat, report, details, tags)
         if finding.active:
-            number = len(active) + 1
-            active.append(replace(card, caveat=finding_words.caveat_once(card.caveat, number, first_with_caveat)))
+            active.append(card)
         elif finding.is_fixed:
             fixed.append(card)
         else:
@@ -69,20 +62,21 @@ def findings(report: Report, details: PageDetails, tags: Tags) -> Findings:
     return Findings(active, fixed, dormant)
 
 
-def _card(finding: Finding, report: Report, details: PageDetails, tags: Tags) -> Card:
-    wording, activity, kind = finding.wording, finding.activity, finding.key.kind
+def _card(finding: Finding, caveat: str | None, report: Report, details: PageDetails, tags: Tags) -> Card:
+    wording, kind = finding.wording, finding.key.kind
     title, patch = finding_words.title(finding, report), details.patches.get(finding.key)
-    attempts, other_runs = _attempts(finding, details, tags), _other_runs(finding, report)
+    attempts = tags.attempts_of(finding.waste.job_ids)
+    attempts |= {attempt.key for attempt in (*finding.waste.replaced, *finding.held_up)}
+    other_runs = _other_runs(finding, report)
     figures = " ".join(filter(None, [wording.figures, finding_words.cost_sentence(finding, report)]))
-    progress = f"{count(activity.clean_runs, 'clean run')} since, of {activity.clean_runs_needed} to call it fixed"
     newest = f"the newest {MOST_LINKED_RUNS} of " if len(other_runs) > MOST_LINKED_RUNS else ""
     return Card(
         title=finding_words.fixed_title(finding, report) if finding.is_fixed else title,
         figures=f"Before: {wording.title}. {figures}" if finding.is_fixed else figures,
         fix=wording.fix,
-        caveat=wording.caveat,
+        caveat=caveat,
         last_seen=date(finding.last_seen_at, with_time=True),
-        progress=progress if finding.active and activity.clean_runs else None,
+        progress=finding_words.until_fixed(finding),
         url=finding.url,
         place=finding.place,
         runs=Runs(tags.new(attempts), title, len(attempts)) if attempts else None,
@@ -91,23 +85,6 @@ def _card(finding: Finding, report: Report, details: PageDetails, tags: Tags) ->
         code=[Code("The patch", _diff_lines(patch))] if patch else _snippets(finding),
         command=("cihist fix" if kind in LIMIT_KINDS else f"cihist fix --kind {kind}") if patch else None,
     )
-
-
-def _attempts(finding: Finding, details: PageDetails, tags: Tags) -> set[AttemptKey]:
-    key, facts = finding.key, finding.facts
-    found = tags.attempts_of(finding.waste.job_ids) | {attempt.key for attempt in finding.waste.replaced}
-    if key.kind is Kind.BLOCKED:
-        stopped = {one.workflow.id for one in details.workflows if one.workflow.label in finding.workflows}
-        for one in details.cut_short:
-            if one.cause is Cause.BLOCKED and one.attempt.repo == key.repo and one.attempt.workflow_id in stopped:
-                found.add(one.attempt.key)
-    if isinstance(facts, StuckGroup):
-        queue, since = (facts.waiter.workflow_id, facts.waiter.event), sql_time(facts.waiter.started_at)
-        for one in details.cut_short:
-            attempt = one.attempt
-            if one.cause is Cause.CONCURRENCY and (attempt.workflow_id, attempt.event) == queue:
-                found |= {attempt.key} if attempt.created_at >= since else set()
-    return found
 
 
 def _other_runs(finding: Finding, report: Report) -> list[Cell]:

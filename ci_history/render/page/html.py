@@ -11,7 +11,7 @@ from markupsafe import Markup
 from ci_history.analysis.mutes import muted_sentence
 from ci_history.app.page_details import PageDetails
 from ci_history.app.report import Report
-from ci_history.render import cost_words, finding_words, headline, report_outline
+from ci_history.render import finding_words, headline, report_outline
 from ci_history.render.files_notice import files_notices
 from ci_history.render.page import attempts, calendar, causes, durations, findings, glance, heading, rankings
 from ci_history.render.page.tags import Tags
