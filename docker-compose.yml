@@ -49,7 +49,8 @@ services:
     build: { <<: *build, target: datasette }
     command: >-
       datasette serve /data/history.db --metadata /etc/datasette.yml --host 0.0.0.0 --port 8001
-      --setting sql_time_limit_ms 10000 --setting suggest_facets off
+      --plugins-dir /etc/datasette --template-dir /etc/datasette
+      --setting sql_time_limit_ms 10000 --setting facet_time_limit_ms 10000 --setting suggest_facets off
     depends_on: [sync]
     ports: ["127.0.0.1:8001:8001"]
     volumes: ["history:/data:ro"]

@@ -14,4 +14,5 @@ CMD ["cihist", "sync", "--every", "15m"]
 FROM base AS datasette
 RUN pip install datasette==0.65.7
 COPY docker/datasette.yml /etc/datasette.yml
+COPY docker/datasette /etc/datasette
 USER cihist

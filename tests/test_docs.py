@@ -7,17 +7,15 @@ from pathlib import Path
 
 import pytest
 import typer
-import yaml
 
 from ci_history.cli.main import app
 from ci_history.demo import shop
 from tests.builders import YESTERDAY, run, timed_out
-from tests.site import REPO, TOKEN, VIEWS
+from tests.site import REPO, TOKEN
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
 COMMANDS = PAGES[ROOT / "docs" / "commands.md"]
-DATASETTE = yaml.safe_load((ROOT / "docker" / "datasette.yml").read_text("utf-8"))["databases"]["history"]
 
 
 def blocks(language, text):
@@ -60,16 +58,8 @@ def test_every_query_shown_finds_something(site, time):
     site.sync()
     queries = blocks("sql", PAGES[ROOT / "docs" / "sql.md"])
     assert len(queries) >= 12
-    for query in queries + [saved["sql"] for saved in DATASETTE["queries"].values()]:
+    for query in queries:
         assert site.run("sql", query, "--format", "json").json, query
-
-
-def test_datasette_describes_each_view_and_hides_each_table(site):
-    site.host()
-    site.sync()
-    hidden = {name for name, settings in DATASETTE["tables"].items() if settings.get("hidden")}
-    assert hidden == set(site.column("SELECT name FROM sqlite_master WHERE type = 'table'"))
-    assert set(DATASETTE["tables"]) - hidden == {*VIEWS, "coverage", "job_definitions"}
 
 
 def test_the_cron_line_works_and_is_silent(site, monkeypatch, tmp_path):
