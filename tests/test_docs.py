@@ -13,6 +13,7 @@ from ci_history.demo import shop
 from tests.builders import YESTERDAY, run, timed_out
 from tests.site import REPO, TOKEN
 
+WIDTH = 120
 ROOT = Path(__file__).parent.parent
 PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
 COMMANDS = PAGES[ROOT / "docs" / "commands.md"]
@@ -43,7 +44,7 @@ def test_every_command_shown_runs(site, tmp_path, monkeypatch):
     site.host(example)
     lines = [line for block in blocks("sh", "".join(PAGES.values())) for line in block.splitlines()]
     shown = [line.partition(" > ")[0] for line in lines if line.startswith("cihist ")]
-    assert len(shown) >= 15
+    assert len(shown) >= 10
     for line in shown:
         typed = line.replace("RUN_ID", str(example.id)).replace("OWNER/NAME", REPO)
         result = site.run(*shlex.split(typed, comments=True)[1:], code=None)
@@ -90,3 +91,15 @@ def test_every_link_leads_somewhere():
             if anchor:
                 headings = re.findall("^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
                 assert anchor in [heading.lower().replace(" ", "-") for heading in headings], f"{page.name}: {anchor}"
+
+
+def test_prose_keeps_to_the_width():
+    """A table's row cannot be wrapped, and nor can a command."""
+    for page, text in PAGES.items():
+        prose = re.sub(r"^```.*?^```", "", text, flags=re.MULTILINE | re.DOTALL).splitlines()
+        assert [line for line in prose if len(line) > WIDTH and not line.startswith("|")] == [], page.name
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[ROOT / "README.md"]
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []

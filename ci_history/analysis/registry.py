@@ -28,6 +28,7 @@ class Rule:
     harm: float  # Findings are ranked by their sightings times this weight.
 
 
+# A blocked or silently lost result weighs more than a late one, and that more than wasted minutes.
 RULES: dict[Kind, Rule] = {
     Kind.TIGHT_LIMIT: Rule(tight_limit.find, harm=5),
     Kind.HANG: Rule(hang.find, harm=5),

@@ -19,6 +19,7 @@ fragment Annotations on CheckAnnotationConnection {
 }
 """
 # These name no field that an older Enterprise Server lacks. A full batch of suites costs 10 points, and of jobs 1.
+# Only one page of each list is asked for, so a longer list is left to REST.
 _SUITES = """
 query Suites($ids: [ID!]!) {
   nodes(ids: $ids) {
