@@ -1,0 +1,51 @@
+"""Makes HTML reports, and reads them without a browser."""
+
+import html
+import re
+
+from ci_history.times import DAY, HOUR
+from tests.builders import YESTERDAY, failed, passed, replaced, rerun, run, timed_out
+from tests.site import NOW
+
+HOSTILE = '"><img src=x onerror=alert(1)></script><script>alert(1)</script>' + "long" * 30
+
+
+def page_of(site, *options):
+    return site.run("report", "--format", "html", *options).out
+
+
+def text_of(page, section=None):
+    """Gives the words of the body, or of the section with that id."""
+    start = page.index(f'<section id="{section}"' if section else "<body>")
+    markup = page[start : page.index("</section>", start) if section else None]
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
+
+
+def listed(page):
+    """Maps each listed attempt's link to its tags."""
+    return {url: set(tags.split()) for tags, url in re.findall(r'<tr data-tags="([^"]*)"><td><a href="([^"]*)"', page)}
+
+
+def links_to_runs(page):
+    """Gives the label of each link into the list, the count that it claims, and the attempts that it selects."""
+    rows = listed(page)
+    for terms, label, total in re.findall(r'data-filter="([^"]*)" data-label="([^"]*)" data-total="(\d+)"', page):
+        choices = [set(term.split("|")) for term in terms.split()]
+        yield (
+            html.unescape(label),
+            int(total),
+            [url for url, tags in rows.items() if all(tags & one for one in choices)],
+        )
+
+
+def several_repositories(site, name="e2e"):
+    """The busiest has only routine cancels, so it is not the worst. One has no runs."""
+    pushes = [run(replaced(YESTERDAY + n * 190), branch="topic") for n in range(8)]
+    site.host(*pushes, run(passed(YESTERDAY + 8 * 190), branch="topic"), name="acme/busy")
+    passes = [run(passed(NOW - 5 * DAY + n * HOUR, name=name), workflow=name, branch=name) for n in range(10)]
+    hangs = [run(timed_out(NOW - 3 * DAY + n * HOUR, name=name), workflow=name, branch=name) for n in range(3)]
+    rerun(hangs[0], passed(NOW - 3 * DAY + HOUR // 2, name=name))
+    site.host(*passes, *hangs, run(failed(YESTERDAY), workflow="Lint"), name="acme/hangs")
+    site.host(run(timed_out(YESTERDAY)), name="acme/once")
+    site.host(name="acme/quiet")
+    site.run("sync", "--repo", "acme/busy,acme/hangs,acme/once,acme/quiet")
