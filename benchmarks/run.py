@@ -97,6 +97,10 @@ def measure_syncs(folder, usual, large):
     charged, floor = len(usual.charged_paths()), usual.facts["floor"]
     show("Requests at depth causes, against the floor", f"{charged / floor:.2f} ×", f"{charged:,}, {floor:,}")
 
+    default = measure(*usual.sync(db=folder / "default.db"))
+    detail = f"{default.seconds:.0f} s, {default.megabytes:.0f} MB"
+    show("A first sync with GraphQL", f"{len(usual.charged_paths()):,} requests", detail)
+
     # The bare loop can repeat only GETs, and the large sync is compared with this one.
     first, paths = measure(*usual.sync("--no-graphql")), usual.charged_paths()
     (folder / "paths").write_text("\n".join(paths))
@@ -138,6 +142,9 @@ def measure_reports(usual, large):
     compare("A 30-day report, large against usual", month_of_many, month)
     compare("A report over all history, against the usual", everything, month)
     show("Peak memory of report, usual and all history", f"{month.megabytes:.0f} MB, {everything.megabytes:.0f} MB", "")
+    page = usual.db.with_suffix(".html")
+    [html] = side_by_side((*usual.report(USUAL_DAYS), "--format", "html", "--output", page))
+    show("The HTML page", f"{page.stat().st_size / 1e6:.2f} MB", f"{html.seconds:.2f} s, {html.megabytes:.0f} MB")
 
 
 def measure_extremes(folder):

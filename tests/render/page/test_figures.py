@@ -48,9 +48,9 @@ def test_every_repository_and_workflow_is_ranked_worst_first(site):
 
 def test_workflows_of_two_repositories_may_share_an_id(site):
     for name in ("acme/one", "acme/two"):
-        site.host(*(run(replaced(YESTERDAY + n * 190), event="push", branch="main") for n in range(3)), name=name)
-    site.tamper("/runs", lambda body: [one.update(workflow_id=7) for one in body["workflow_runs"]])
+        site.host(*(run(replaced(YESTERDAY + n * 195), event="push", branch="main") for n in range(3)), name=name)
     site.run("sync", "--repo", "acme/one,acme/two")
+    assert len(set(site.column("SELECT workflow_id FROM run_outcomes"))) == 1
     links = {label: (total, len(urls)) for label, total, urls in links_to_runs(page_of(site))}
     assert links["Avoidable stops in acme/one CI"] == links["Avoidable stops in acme/two CI"] == (2, 2)
 
