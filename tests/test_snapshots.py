@@ -30,7 +30,7 @@ def outputs(site):
         "report.csv": report("--format", "csv") + report("--format", "csv", "--by", "job"),
         "report.md": report("--format", "markdown"),
         "report-slack.json": report("--format", "slack"),
-        "report.html": report("--format", "html"),
+        "report.html": report("--format", "html").partition("</head>")[2],  # The head has only styles and script.
         "limits.txt": "".join(
             site.run("limits", "--since", "14d", "--format", form).out for form in ("table", "csv", "markdown")
         ),
