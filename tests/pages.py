@@ -14,11 +14,14 @@ def page_of(site, *options):
     return site.run("report", "--format", "html", *options).out
 
 
-def text_of(page, section=None):
-    """Gives the words of the body, or of the section with that id."""
+def markup_of(page, section=None):
+    """Gives the body, or the section with that id."""
     start = page.index(f'<section id="{section}"' if section else "<body>")
-    markup = page[start : page.index("</section>", start) if section else None]
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
+    return page[start : page.index("</section>", start) if section else None]
+
+
+def text_of(page, section=None):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup_of(page, section))).split())
 
 
 def listed(page):
@@ -26,10 +29,11 @@ def listed(page):
     return {url: set(tags.split()) for tags, url in re.findall(r'<tr data-tags="([^"]*)"><td><a href="([^"]*)"', page)}
 
 
-def links_to_runs(page):
+def links_to_runs(page, section=None):
     """Gives the label of each link into the list, the count that it claims, and the attempts that it selects."""
     rows = listed(page)
-    for terms, label, total in re.findall(r'data-filter="([^"]*)" data-label="([^"]*)" data-total="(\d+)"', page):
+    link = r'data-filter="([^"]*)" data-label="([^"]*)" data-total="(\d+)"'
+    for terms, label, total in re.findall(link, markup_of(page, section)):
         choices = [set(term.split("|")) for term in terms.split()]
         yield (
             html.unescape(label),

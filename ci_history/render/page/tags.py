@@ -27,7 +27,8 @@ class Runs:
 
 
 def any_of(*tags: str) -> str:
-    return "|".join(tags)
+    """Sorts them, since some come from sets and the same history should give the same page."""
+    return "|".join(sorted(tags))
 
 
 class Tags:

@@ -5,9 +5,12 @@ import re
 import pytest
 
 from ci_history.app import cut_short
+from ci_history.app.durations import MOST_PASSES, sample
 from ci_history.demo.model import Job
+from ci_history.queries.job_times import Execution
 from ci_history.render.page import durations
 from ci_history.render.page.plotting import sparkline, value_axis
+from ci_history.render.page.tags import any_of
 from ci_history.times import DAY, HOUR, MINUTE
 from tests.builders import YESTERDAY, dropped, greens, hourly_timeouts, passed, replaced, run, timed_out, waiting
 from tests.file_builders import synced, taking, workflow
@@ -44,6 +47,22 @@ def test_every_repository_and_workflow_is_ranked_worst_first(site):
     assert "acme/hangs 3 $0.38 1 15 3 20.0%" in repos
     assert "acme/quiet no finished runs" in repos
     assert [label for label, total, urls in links_to_runs(page) if len(urls) != total] == []
+
+
+def test_of_workflows_with_as_many_stops_the_one_with_a_finding_leads(site):
+    outdated = [run(passed(YESTERDAY + n * 5 * MINUTE, 2 * HOUR), workflow="Slow") for n in range(2)]
+    site.host(*greens(9, NOW - 5 * DAY, HOUR, workflow="Busy"), run(replaced(YESTERDAY), workflow="Busy"), *outdated)
+    site.sync()
+    assert re.findall("Slow|Busy", text_of(page_of(site), "where")) == ["Slow", "Busy"]
+
+
+def test_a_workflows_cost_includes_the_results_that_it_lost(site):
+    lost = [run(replaced(YESTERDAY + n * 595, 600), event="push", branch="main") for n in range(3)]
+    site.host(*lost, run(passed(YESTERDAY), workflow="Lint"))
+    site.sync()
+    page = page_of(site)
+    assert "Avoidable cost about $0.12 2 avoidable stops" in text_of(page)
+    assert "CI 2 $0.12" in text_of(page, "where")
 
 
 def test_workflows_of_two_repositories_may_share_an_id(site):
@@ -103,6 +122,22 @@ def test_a_clear_change_is_told_in_its_tile_and_in_a_sentence(site):
     text = text_of(page_of(site, "--since", "7d"))
     assert "Timed out 50.0% 20 of 40 attempts Up from 0.0%" in text
     assert "Timeouts rose from 0 of 40 attempts" in text
+
+
+def test_a_fall_is_told_only_while_both_periods_have_the_same_repositories(site):
+    earlier = [run(timed_out(NOW - 10 * DAY + n * HOUR)) for n in range(20)]
+    site.host(*earlier, *greens(20, NOW - 13 * DAY, HOUR), *greens(40, NOW - 6 * DAY, HOUR))
+    site.sync()
+    assert "Down from 50.0%" in text_of(page_of(site, "--since", "7d"))
+    site.host(*hourly_timeouts(60), name="acme/new")
+    site.run("sync", "--repo", "acme/new", "--since", "8d")
+    assert "Down from" not in text_of(page_of(site, "--since", "7d"))
+
+
+def test_a_cost_is_a_lower_bound_while_some_jobs_are_unread(site):
+    site.host(*hourly_timeouts(4))
+    site.sync("--max-requests", 7, code=3)
+    assert "Avoidable cost at least $" in text_of(page_of(site))
 
 
 def test_a_finding_has_a_plain_title_and_the_patch_that_fix_writes(site):
@@ -192,6 +227,20 @@ def test_a_chart_puts_passes_timeouts_and_the_limit_at_their_minutes(site):
     assert re.findall(r'class="mark" style="left:(\d+)%;bottom:([\d.]+)%"[^>]*>(\d+)<', page) == [("95", "67.78", "2")]
 
 
+def test_a_limit_far_above_the_passes_is_told_but_not_drawn(site):
+    synced(site, workflow(60), *taking(2))
+    page = page_of(site)
+    assert "Limit 60 min" in text_of(page, "jobs")
+    assert 'class="limit" style' not in page
+
+
+def test_a_sample_of_many_passes_keeps_the_longest():
+    passes = [Execution(ended_at=n, seconds=900 if n == 501 else 60, job_id=n, run_id=n) for n in range(1000)]
+    drawn = sample(passes)
+    assert passes[501] in drawn
+    assert MOST_PASSES / 2 < len(drawn) <= MOST_PASSES
+
+
 def test_a_steps_own_limit_has_a_chart(site):
     message = "The action 'Test' has timed out after 5 minutes."
     site.host(run(Job("build", YESTERDAY, 330, "failure", (message,), steps=(("Test", 330),))))
@@ -211,6 +260,10 @@ def test_a_servers_address_cannot_become_a_script(site):
 )
 def test_an_axis_has_round_steps(highest, labels):
     assert " ".join(tick.label for tick in value_axis(highest)[1]) == labels
+
+
+def test_a_filter_is_the_same_in_whatever_order_a_set_gives_its_causes():
+    assert any_of("step_timeout", "job_timeout") == any_of("job_timeout", "step_timeout") == "job_timeout|step_timeout"
 
 
 def test_a_sparkline_breaks_at_what_is_not_known_and_needs_five_events():
