@@ -13,9 +13,9 @@ MATRIX = "    strategy:\n      matrix:\n        part: [a, b]\n"
 
 
 def test_the_legs_of_a_matrix_share_one_patch_and_one_chart(site):
-    quicker = [*taking(19, name="build (a)"), *hourly_timeouts(2, name="build (a)")]
-    slower = [*taking(20.2, name="build (b)"), *hourly_timeouts(3, name="build (b)")]
-    synced(site, workflow(20, MATRIX), *quicker, *slower)
+    hanging = [*taking(2, name="build (a)"), *hourly_timeouts(2, name="build (a)")]
+    too_slow = [*taking(19, name="build (b)"), *hourly_timeouts(3, name="build (b)")]
+    synced(site, workflow(20, MATRIX), *hanging, *too_slow)
     page = page_of(site)
     [written] = re.findall(r"^\+ +timeout-minutes: \d+", site.run("fix").out, re.MULTILINE)
     assert re.findall(r'<span class="added">(.*timeout-minutes.*)\n', page) == [written, written]
