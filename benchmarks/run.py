@@ -1,4 +1,4 @@
-"""Measures what docs/performance.md states: `python benchmarks/run.py`. Needs Linux, and about half an hour."""
+"""Measures what docs/performance.md states: `python benchmarks/run.py`. Needs Linux, and about ten minutes."""
 
 import argparse
 import json
@@ -92,59 +92,40 @@ def compare(measured, cost, yardstick):
     show(measured, f"{cost.seconds / yardstick.seconds:.2f} ×", f"{cost.seconds:.2f} s, {yardstick.seconds:.2f} s")
 
 
-def measure_syncs(folder, usual, large):
-    measure(*usual.sync("--depth", "causes", "--no-graphql", db=folder / "causes.db"))
-    charged, floor = len(usual.charged_paths()), usual.facts["floor"]
-    show("Requests at depth causes, against the floor", f"{charged / floor:.2f} ×", f"{charged:,}, {floor:,}")
+def show_cost(measured, cost, detail=""):
+    show(measured, f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB", detail)
 
-    default = measure(*usual.sync(db=folder / "default.db"))
-    detail = f"{default.seconds:.0f} s, {default.megabytes:.0f} MB"
-    show("A first sync with GraphQL", f"{len(usual.charged_paths()):,} requests", detail)
 
-    # The bare loop can repeat only GETs, and the large sync is compared with this one.
-    first, paths = measure(*usual.sync("--no-graphql")), usual.charged_paths()
-    (folder / "paths").write_text("\n".join(paths))
-    bare = measure(sys.executable, HERE / "bare_loop.py", usual.url, folder / "paths")
-    compare(f"Sync of {len(paths):,} requests, against a bare loop", first, bare)
-    cpu = first.cpu_seconds, bare.cpu_seconds
-    show("The same, in the client's CPU time alone", f"{cpu[0] / cpu[1]:.2f} ×", f"{cpu[0]:.1f} s, {cpu[1]:.1f} s")
-
-    big, requests = measure(*large.sync("--no-graphql")), len(large.charged_paths())
-    each = 1000 * big.seconds / requests, 1000 * first.seconds / len(paths)
-    detail = f"{each[0]:.2f} ms, {each[1]:.2f} ms"
-    show(f"Time a request over {requests:,}, against the usual", f"{each[0] / each[1]:.2f} ×", detail)
-    show("Peak memory of sync, usual and large", f"{first.megabytes:.0f} MB, {big.megabytes:.0f} MB", "")
-
-    usual.charged_paths()
-    idle_large, idle_usual = side_by_side(large.sync(), usual.sync())
-    compare("An idle poll, large against usual", idle_large, idle_usual)
+def measure_first_sync(site):
+    cost = measure(*site.sync())
+    show_cost("A first sync", cost, f"{len(site.charged_paths()):,} requests")
+    size, jobs = site.db.stat().st_size, site.jobs()
     show(
-        f"Requests charged for {REPEATS} idle polls", f"{len(usual.charged_paths())}, {len(large.charged_paths())}", ""
+        f"Database of {site.facts['runs']:,} runs, {jobs:,} jobs", f"{size / 1e6:.0f} MB", f"{size / jobs:.0f} B a job"
     )
-    for site in (usual, large):
-        size, jobs = site.db.stat().st_size, site.jobs()
-        show(
-            f"Database of {site.facts['runs']:,} runs, {jobs:,} jobs",
-            f"{size / jobs:.0f} B a job",
-            f"{size / 1e6:.0f} MB",
-        )
+    [idle] = side_by_side(site.sync())
+    show_cost("An idle poll", idle, f"{len(site.charged_paths())} requests charged for {REPEATS} polls")
 
 
-def measure_reports(usual, large):
-    compare("`cihist --help`", *side_by_side((CIHIST, "--help"), (sys.executable, "-c", "import typer.rich_utils")))
-    imports, month, month_of_many, everything = side_by_side(
-        (sys.executable, "-c", "import sqlmodel, alembic.command"),
-        usual.report(USUAL_DAYS),
-        large.report(USUAL_DAYS),
-        large.report(large.days),
-    )
-    compare("A whole report, against the imports", month, imports)
-    compare("A 30-day report, large against usual", month_of_many, month)
-    compare("A report over all history, against the usual", everything, month)
-    show("Peak memory of report, usual and all history", f"{month.megabytes:.0f} MB, {everything.megabytes:.0f} MB", "")
-    page = usual.db.with_suffix(".html")
-    [html] = side_by_side((*usual.report(USUAL_DAYS), "--format", "html", "--output", page))
-    show("The HTML page", f"{page.stat().st_size / 1e6:.2f} MB", f"{html.seconds:.2f} s, {html.megabytes:.0f} MB")
+def measure_syncs_by_rest(folder, site):
+    causes = measure(*site.sync("--depth", "causes", "--no-graphql", db=folder / "causes.db"))
+    charged, floor = len(site.charged_paths()), site.facts["floor"]
+    show_cost("A first sync by REST, at depth causes", causes, f"{charged:,} requests, and a floor of {floor:,}")
+
+    whole, paths = measure(*site.sync("--no-graphql", db=folder / "rest.db")), site.charged_paths()
+    show_cost("A first sync by REST", whole, f"{len(paths):,} requests")
+    (folder / "paths").write_text("\n".join(paths))
+    bare = measure(sys.executable, HERE / "bare_loop.py", site.url, folder / "paths")
+    compare("The same, against a bare loop over its URLs", whole, bare)
+
+
+def measure_reports(site):
+    page = site.db.with_suffix(".html")
+    text, html = side_by_side(site.report(USUAL_DAYS), (*site.report(USUAL_DAYS), "--format", "html", "--output", page))
+    show_cost(f"A report of {USUAL_DAYS} days", text)
+    show_cost("The same as a page", html, f"{page.stat().st_size / 1e6:.2f} MB")
+    if site.days > USUAL_DAYS:
+        show_cost(f"A report of {site.days} days", *side_by_side(site.report(site.days)))
 
 
 def measure_extremes(folder):
@@ -159,17 +140,21 @@ def measure_extremes(folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--times", type=int, default=10, help="how much larger the large history is")
+    parser.add_argument("--days", type=int, default=USUAL_DAYS, help="how long a history to simulate")
     parser.add_argument("--folder", type=Path, help="an empty folder in which to leave the databases")
     options = parser.parse_args()
-    if options.times < 2:
-        parser.error("--times must be 2 or more")
+    if options.days < USUAL_DAYS:
+        parser.error(f"--days must be {USUAL_DAYS} or more")
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.folder or Path(scratch)
-        with served(folder, USUAL_DAYS) as usual, served(folder, USUAL_DAYS * options.times) as large:
-            measure_syncs(folder, usual, large)
-        measure_reports(usual, large)
-        measure_extremes(folder)
+        with served(folder, options.days) as site:
+            measure_first_sync(site)
+            measure_reports(site)
+            # A longer history shows how the costs grow, and the rest would only take longer to say the same.
+            if options.days == USUAL_DAYS:
+                measure_syncs_by_rest(folder, site)
+                show_cost("`cihist --help`", *side_by_side((CIHIST, "--help")))
+                measure_extremes(folder)
 
 
 if __name__ == "__main__":
