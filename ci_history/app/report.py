@@ -44,7 +44,7 @@ class ReportRequest:
     scope: Scope
     by: By | None = None
     mutes: tuple[Mute, ...] = ()
-    with_details: bool = False  # The HTML page needs these, and they make a report up to three times as slow.
+    with_details: bool = False  # The HTML page needs these, and they make a report two to three times as slow.
     sync_first: bool = False
     with_news: bool = False  # Telling what is new or fixed makes a report up to four times as slow.
     prices: Mapping[str, float] = field(default_factory=dict)  # USD a minute, by runs-on label in lower case.
