@@ -1,6 +1,5 @@
 """Finds the runs that arrived around the time at which an attempt was stopped."""
 
-import json
 import sqlite3
 from collections.abc import Collection
 
@@ -54,13 +53,16 @@ class Arrivals:
         if len(anyone) < ENOUGH_CANDIDATES:
             return anyone
         just_before = {"first": self._stopped_at - SECONDS_BEFORE_ON_ANY_BRANCH, "last": self._stopped_at}
-        in_group = "attempts.workflow_id IN (SELECT value FROM json_each(:workflows))"
+        # One query for all the workflows would have to sort their whole crowd before it could stop.
+        of_each_workflow = [
+            self._latest("attempts_by_workflow", _SAME_WORKFLOW, workflow_id=workflow_id)
+            for workflow_id in {self._params["workflow_id"], *workflows_in_group}
+        ]
         return anyone.union(
             self._latest("attempts_by_branch", f"{_SAME_BRANCH} AND {_SAME_WORKFLOW}"),
             self._latest("attempts_by_branch", _SAME_BRANCH),
-            self._latest("attempts_by_workflow", _SAME_WORKFLOW),
             self._latest("attempts_by_workflow", _SAME_WORKFLOW, **just_before),
-            self._latest("attempts_by_workflow", in_group, workflows=json.dumps(list(workflows_in_group))),
+            *of_each_workflow,
         )
 
     def on_its_commit(self) -> set[Arrival]:
