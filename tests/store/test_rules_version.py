@@ -12,6 +12,7 @@ from ci_history.store import versions
 FINGERPRINTS = {
     1: "c5c3b4feb544",
     2: "fb6257d433f0",
+    3: "7e2921a24911",
 }
 
 PACKAGE = versions.VIEWS.parent.parent
