@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import IO, TextIO
 
 from ci_history.app.settings import Settings
 from ci_history.errors import CihistError, UsageError
@@ -64,7 +64,7 @@ def parse_output(typed: str | None, settings: Settings, option: str = "--output"
     return file
 
 
-def save(file: Path, data: BinaryIO) -> None:
+def save(file: Path, data: IO[bytes]) -> None:
     """A reader of the file sees all of the old content or all of the new. A symbolic link stays, and leads to it."""
     try:
         if _is_stream(file):
@@ -78,7 +78,7 @@ def save(file: Path, data: BinaryIO) -> None:
         raise CihistError(f"{file} could not be saved: {problem.strerror}") from None
 
 
-def _replace(file: Path, data: BinaryIO) -> None:
+def _replace(file: Path, data: IO[bytes]) -> None:
     # Prometheus reads every *.prom in its folder, so the unfinished file has another ending.
     unfinished = file.with_name(f".cihist-{os.urandom(6).hex()}.tmp")
     try:
