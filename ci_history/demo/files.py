@@ -6,6 +6,7 @@ import re
 import httpx
 
 from ci_history.demo.model import Repository
+from ci_history.times import iso
 from ci_history.workflows.model import blob_sha
 
 
@@ -19,7 +20,8 @@ class SimulatedFiles:
     def answer(self, request: httpx.Request, repo: Repository, path: str) -> object:
         """Gives the reply's body, or None where there is no such thing."""
         if path == "/commits":
-            return [{"sha": self._commit(repo)}] if repo.files else []
+            details = {"committer": {"date": iso(repo.files_changed_at or 1)}}
+            return [{"sha": self._commit(repo), "commit": details}] if repo.files else []
         if match := re.fullmatch(r"/contents/(.+)", path):
             files = self._commits.get((repo.id, request.url.params.get("ref") or self._commit(repo)), {})
             return [_entry(name, files[name]) for name in sorted(files) if name.rpartition("/")[0] == match[1]] or None

@@ -81,5 +81,6 @@ class Repository:
     default_branch: str = "main"
     archived: bool = False
     files: dict[str, bytes] = field(default_factory=dict)  # These are on the default branch, by path.
+    files_changed_at: int = 0
     pull_requests: dict[int, PullRequest] = field(default_factory=dict)  # These are by number.
     id: int = field(default_factory=new_id)

@@ -177,6 +177,12 @@ def seconds_between(start: int | None, end: int | None) -> int | None:
 
 
 @dataclass(frozen=True, slots=True)
+class Commit:
+    sha: str
+    made_at: int | None
+
+
+@dataclass(frozen=True, slots=True)
 class FolderEntry:
     path: str
     blob_sha: str

@@ -13,12 +13,13 @@ _TRACE_COLUMNS = [field.name for field in fields(Trace)]
 _NO_TRACE = ", ".join(f"{column} = NULL" for column in _TRACE_COLUMNS)
 
 
-def notice(db: sqlite3.Connection, run_id: int, names: Iterable[str]) -> None:
-    db.executemany(
-        "INSERT OR IGNORE INTO job_names (repo_id, workflow_id, name) SELECT repo_id, workflow_id, ? FROM runs"
-        " WHERE id = ?",
-        [(name, run_id) for name in set(names)],
-    )
+def notice(db: sqlite3.Connection, run_id: int, names: Iterable[str]) -> dict[str, int]:
+    """Returns the id of each name."""
+    workflow = db.execute("SELECT repo_id, workflow_id FROM runs WHERE id = ?", (run_id,)).fetchone()
+    rows = [(*workflow, name) for name in dict.fromkeys(names)]
+    db.executemany("INSERT OR IGNORE INTO job_names (repo_id, workflow_id, name) VALUES (?, ?, ?)", rows)
+    query = "SELECT id FROM job_names WHERE repo_id = ? AND workflow_id = ? AND name = ?"
+    return {row[-1]: db.execute(query, row).fetchone()[0] for row in rows}
 
 
 def drop_traces(db: sqlite3.Connection, repo_id: int) -> None:

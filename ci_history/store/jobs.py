@@ -44,6 +44,7 @@ def stored_ids(db: sqlite3.Connection, run_id: int, attempt: int) -> set[int]:
 
 
 def save_jobs(db: sqlite3.Connection, job_list: JobList, jobs: Sequence[Job]) -> None:
+    name_ids = job_names.notice(db, job_list.run_id, (job.name for job in jobs))
     rows = [
         {
             "id": job.id,
@@ -52,6 +53,7 @@ def save_jobs(db: sqlite3.Connection, job_list: JobList, jobs: Sequence[Job]) ->
             "check_run_id": job.check_run_id,
             "node_id": job.node_id,
             "name": job.name,
+            "name_id": name_ids[job.name],
             "runner": job.runner,
             "runner_name": job.runner_name,
             "conclusion": job.conclusion,
@@ -65,7 +67,6 @@ def save_jobs(db: sqlite3.Connection, job_list: JobList, jobs: Sequence[Job]) ->
         for job in jobs
     ]
     upsert(db, tables.Job, rows)
-    job_names.notice(db, job_list.run_id, (job.name for job in jobs))
     _save_steps(db, [job for job in jobs if not _is_copy(job, job_list)])
 
 

@@ -87,6 +87,7 @@ def save_suite(db: sqlite3.Connection, run_id: int, suite: SuitePreview | None) 
             "check_run_id": job.check_run_id,
             "node_id": job.node_id,
             "name": job.name,
+            "name_id": job_names.notice(db, run_id, [job.name])[job.name],
             "runner": "",
             "conclusion": job.conclusion,
             "started_at": job.started_at,
@@ -96,7 +97,6 @@ def save_suite(db: sqlite3.Connection, run_id: int, suite: SuitePreview | None) 
             "is_preview": True,
         }
         upsert(db, tables.Job, [row])
-        job_names.notice(db, run_id, [job.name])
         save_annotations(db, job.check_run_id, job.annotations or None)
     verdicts.classify_attempt(db, run_id, 1)
 

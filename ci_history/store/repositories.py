@@ -49,6 +49,7 @@ class Repository:
     files_problem: str | None = None
     files_checked_at: int | None = None
     files_latest_commit: str | None = None
+    files_latest_at: int | None = None
     files_due_at: int | None = None
     files_failures: int = 0
 

@@ -80,6 +80,7 @@ class Repository(SQLModel, table=True):
     graphql_off_until: int | None  # GraphQL answered that the token may not read this repository's checks.
     files_commit: str | None  # Its stored workflow files are those of this commit.
     files_latest_commit: str | None  # It is ahead of files_commit until the folder is listed again.
+    files_latest_at: int | None  # That commit was made then.
     files_problem: str | None  # This says why they cannot be fetched; see FilesProblem.
     files_checked_at: int | None
     files_due_at: int | None
@@ -192,6 +193,7 @@ class WorkflowFile(SQLModel, table=True):
     repo_id: int = _part_of("repositories", primary_key=True)
     path: str = Field(primary_key=True)
     blob_sha: str
+    changed_at: int | None  # It has had this content since then, and perhaps for longer.
     problem: str | None  # This says why it is not to be fetched.
     failures: int = _default("0")
 
@@ -200,10 +202,14 @@ class JobName(SQLModel, table=True):
     """A name that a workflow's jobs have had, and where the default branch's files define that job."""
 
     __tablename__ = "job_names"
-    __table_args__ = (_partial_index("job_names_to_trace", "repo_id", where="NOT is_traced"), _CLUSTERED)
-    repo_id: int = _part_of("repositories", primary_key=True)
-    workflow_id: int = Field(primary_key=True)
-    name: str = Field(primary_key=True)
+    __table_args__ = (
+        Index("job_names_by_name", "repo_id", "workflow_id", "name", unique=True),
+        _partial_index("job_names_to_trace", "repo_id", where="NOT is_traced"),
+    )
+    id: int = Field(primary_key=True)
+    repo_id: int = _part_of("repositories")
+    workflow_id: int
+    name: str
     is_traced: bool = _default("0")  # It has been looked for in the files as they are now.
 
     # These are the fields of a Trace, and are NULL where no file explains the name.
@@ -213,6 +219,7 @@ class JobName(SQLModel, table=True):
     limit_state: str | None
     limit_line: int | None
     timeout_minutes: int | None
+    leg: str | None
 
 
 class PullRequest(SQLModel, table=True):
@@ -324,6 +331,11 @@ class Job(SQLModel, table=True):
         Index("jobs_by_attempt", "run_id", "attempt"),
         _partial_index("jobs_with_cause", "run_id", "cause", "is_copy", "run_seconds", where="cause IS NOT NULL"),
         _partial_index("jobs_to_recheck", "recheck_at", where="recheck_at IS NOT NULL"),
+        _partial_index(
+            "jobs_by_name",
+            *("name_id", "conclusion", "completed_at", "run_seconds"),
+            where="NOT is_copy AND started_at IS NOT NULL",
+        ),
     )
     id: int = Field(primary_key=True)
     run_id: int
@@ -331,6 +343,7 @@ class Job(SQLModel, table=True):
     check_run_id: int
     node_id: str | None
     name: str
+    name_id: int | None  # This is its row in job_names.
     runner: str
     runner_name: str | None
     conclusion: str | None

@@ -11,7 +11,7 @@ from ci_history.store.corruption import way_back
 APPLICATION_ID = int.from_bytes(b"CIhs")
 
 # Raise this with any change to causes/, tracing, views.sql or the code that applies them. A test says when that is due.
-RULES_VERSION = 3
+RULES_VERSION = 4
 
 _PACKAGE = Path(__file__).parent.parent
 VIEWS = _PACKAGE / "store" / "views.sql"

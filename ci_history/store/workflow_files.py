@@ -66,13 +66,17 @@ def content(db: sqlite3.Connection, sha: str) -> bytes:
     return bytes(db.execute("SELECT content FROM blobs WHERE sha = ?", (sha,)).fetchone()[0])
 
 
-def save_listing(db: sqlite3.Connection, repo_id: int, entries: Sequence[FolderEntry]) -> None:
+def save_listing(db: sqlite3.Connection, repo: Repository, entries: Sequence[FolderEntry]) -> None:
     """Blobs that fall out of use are kept, since a revert or a stale reply may bring them back."""
-    db.execute("DELETE FROM workflow_files WHERE repo_id = ?", (repo_id,))
-    db.executemany(
-        "REPLACE INTO workflow_files (repo_id, path, blob_sha, problem) VALUES (?, ?, ?, ?)",
-        [(repo_id, entry.path, entry.blob_sha, _TOO_LARGE if entry.size > MAX_BYTES else None) for entry in entries],
-    )
+    query = "SELECT path, blob_sha, changed_at FROM workflow_files WHERE repo_id = ?"
+    known_since = {(path, sha): changed_at for path, sha, changed_at in db.execute(query, (repo.id,))}
+    db.execute("DELETE FROM workflow_files WHERE repo_id = ?", (repo.id,))
+    for entry in entries:
+        changed_at = known_since.get((entry.path, entry.blob_sha), repo.files_latest_at)
+        db.execute(
+            "REPLACE INTO workflow_files (repo_id, path, blob_sha, changed_at, problem) VALUES (?, ?, ?, ?, ?)",
+            (repo.id, entry.path, entry.blob_sha, changed_at, _TOO_LARGE if entry.size > MAX_BYTES else None),
+        )
 
 
 def save_blob(db: sqlite3.Connection, sha: str, fetched: bytes) -> None:

@@ -35,6 +35,7 @@ class StepDefinition:
     uses: str | None
     run: str | None
     limit: Setting | None
+    is_background: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,3 +79,4 @@ class Trace:
     limit_state: LimitState
     limit_line: int | None
     timeout_minutes: int | None  # This is the limit of that one matrix leg and caller.
+    leg: str | None = None  # This is the same for all callers of one matrix leg.

@@ -25,6 +25,7 @@ class Origin(Enum):
 
 @dataclass(frozen=True)
 class Fit:
+    name: str
     job: JobDefinition
     contexts: PartlyKnown
     origin: Origin
@@ -54,14 +55,14 @@ class JobNames:
         """Takes one level's part of a name."""
         name = name.strip()
         for job, contexts, origin in self._exact.get(name, ()):
-            yield Fit(job, contexts, origin, len(name))
+            yield Fit(name, job, contexts, origin, len(name))
         for job in self._without_digits.get(_DIGITS.sub("0", name), {}).values():
-            yield Fit(job, self._any_leg, Origin.FORMER_LEG, len(_DIGITS.sub("", name)), has_gaps=True)
+            yield Fit(name, job, self._any_leg, Origin.FORMER_LEG, len(_DIGITS.sub("", name)), has_gaps=True)
         for pattern, job, contexts, origin in self._patterns:
             if origin is Origin.SKIPPED and "${{" not in name:
                 continue
             if (length := pattern.fit(name)) is not None:
-                yield Fit(job, contexts, origin, length, has_gaps=True, fits_anything=not pattern.has_words)
+                yield Fit(name, job, contexts, origin, length, has_gaps=True, fits_anything=not pattern.has_words)
 
     def _add_job(self, job: JobDefinition) -> None:
         if job.matrix is None:

@@ -90,4 +90,5 @@ def _step(text: str, index: int, node: Node) -> StepDefinition:
         uses=step.string("uses"),
         run=step.string("run"),
         limit=step.setting("timeout-minutes"),
+        is_background=step.value("background") is True,
     )

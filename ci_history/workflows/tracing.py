@@ -8,7 +8,7 @@ from functools import lru_cache
 from ci_history.workflows.budget import Budget, TooMuchWork
 from ci_history.workflows.calls import MAX_LEVELS, Inputs, called_path, own_inputs, passed_inputs
 from ci_history.workflows.expressions import evaluate
-from ci_history.workflows.model import LimitState, Trace, WorkflowFile
+from ci_history.workflows.model import LimitState, Setting, Trace, WorkflowFile
 from ci_history.workflows.names import Fit, JobNames, Origin
 from ci_history.workflows.values import PartlyKnown
 
@@ -111,18 +111,25 @@ def _trace(reading: _Reading) -> Trace | None:
     if reading.path is None:
         return None
     job, contexts = reading.fits[-1].job, reading.fits[-1].contexts
+    leg = " / ".join(fit.name for fit in reading.fits if fit.job.matrix is not None)
     if job.limit is None:
-        return Trace(reading.path, job.key, job.line, LimitState.UNSET, None, None)
-    minutes = evaluate(job.limit.value, contexts)
-    # GitHub takes no string for a number, and cuts off a fraction.
-    if isinstance(minutes, float) and 1 <= minutes <= MAX_MINUTES:
-        return Trace(reading.path, job.key, job.line, LimitState.SET, job.limit.line, int(minutes))
-    return Trace(reading.path, job.key, job.line, LimitState.UNKNOWN, job.limit.line, None)
+        return Trace(reading.path, job.key, job.line, LimitState.UNSET, None, None, leg)
+    minutes = limit_minutes(job.limit, contexts)
+    state = LimitState.SET if minutes else LimitState.UNKNOWN
+    return Trace(reading.path, job.key, job.line, state, job.limit.line, minutes, leg)
+
+
+def limit_minutes(limit: Setting, contexts: PartlyKnown) -> int | None:
+    """GitHub takes no string for a number, and cuts off a fraction."""
+    minutes = evaluate(limit.value, contexts)
+    return int(minutes) if isinstance(minutes, float) and 1 <= minutes <= MAX_MINUTES else None
 
 
 def _agreed(traces: set[Trace | None]) -> Trace | None:
     """A tie between jobs has no answer. One between legs or callers of one job leaves only the limit open."""
     if len(traces) == 1:
         return traces.pop()
-    jobs = {trace and replace(trace, limit_state=LimitState.UNKNOWN, timeout_minutes=None) for trace in traces}
+    jobs = {trace and replace(trace, leg=None) for trace in traces}
+    if len(jobs) > 1:
+        jobs = {trace and replace(trace, limit_state=LimitState.UNKNOWN, timeout_minutes=None) for trace in jobs}
     return jobs.pop() if len(jobs) == 1 else None

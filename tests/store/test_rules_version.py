@@ -13,10 +13,11 @@ FINGERPRINTS = {
     1: "c5c3b4feb544",
     2: "fb6257d433f0",
     3: "7e2921a24911",
+    4: "ec6b02e9d176",
 }
 
 PACKAGE = versions.VIEWS.parent.parent
-TRACING = "budget calls document expressions functions matrix model names parse patterns syntax tracing values"
+TRACING = "budget calls composer document expressions functions matrix model names parse patterns syntax tracing values"
 SOURCES = [
     *sorted((PACKAGE / "causes").glob("*.py")),
     PACKAGE / "store" / "verdicts.py",

@@ -2,18 +2,19 @@
 
 import base64
 
-from pydantic import BaseModel
+from pydantic import AliasPath, BaseModel, Field
 
 from ci_history.github.client import Client
 from ci_history.github.errors import InvalidResponse
 from ci_history.github.pages import Page, to_page
-from ci_history.github.validation import Integer, Sha, Text, validate
-from ci_history.github.values import ETag, FolderEntry
+from ci_history.github.validation import Integer, Sha, Text, Time, seconds, validate
+from ci_history.github.values import Commit, ETag, FolderEntry
 from ci_history.workflows.model import blob_sha
 
 
 class _Commit(BaseModel):
     sha: Sha
+    made_at: Time | None = Field(None, validation_alias=AliasPath("commit", "committer", "date"))
 
 
 class _Entry(BaseModel):
@@ -27,10 +28,15 @@ class _Blob(BaseModel):
     content: Text
 
 
-def list_last_commit(client: Client, repo: str, folder: str, known: ETag | None) -> Page[str]:
+def list_last_commit(client: Client, repo: str, folder: str, known: ETag | None) -> Page[Commit]:
     """Gives the last commit that touched the folder. No branch is named, so GitHub takes today's default."""
     reply = client.get(f"/repos/{repo}/commits", {"path": folder, "per_page": 1}, known)
-    return to_page(reply, 1, lambda row: validate(_Commit, row).sha)
+    return to_page(reply, 1, _commit)
+
+
+def _commit(row: object) -> Commit:
+    commit = validate(_Commit, row)
+    return Commit(commit.sha, seconds(commit.made_at))
 
 
 def get_full_sha(client: Client, repo: str, short_sha: str) -> str:

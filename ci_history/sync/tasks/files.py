@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ci_history.github.endpoints.files import get_blob, list_files, list_last_commit
 from ci_history.github.pages import Page
-from ci_history.github.values import FolderEntry
+from ci_history.github.values import Commit, FolderEntry
 from ci_history.store import etags, job_names, repositories, workflow_files
 from ci_history.store.failed_fetches import FetchKey, Subject
 from ci_history.store.repositories import FilesProblem, Repository
@@ -14,7 +14,7 @@ from ci_history.sync.task import Saved, Task
 from ci_history.workflows.model import FOLDER
 
 
-class PollFiles(Task[Page[str]]):
+class PollFiles(Task[Page[Commit]]):
     key = FetchKey(Subject.FILES)
 
     def __init__(self, db: sqlite3.Connection, repo: Repository, wait_seconds: int) -> None:
@@ -22,16 +22,18 @@ class PollFiles(Task[Page[str]]):
         self._etag = etags.load(db, _etag_key(repo.id))
         self._wait_seconds = wait_seconds
 
-    def fetch(self, source: RepoSource) -> Iterator[Page[str]]:
+    def fetch(self, source: RepoSource) -> Iterator[Page[Commit]]:
         page = list_last_commit(source.client, source.name, FOLDER, self._etag)
         page.every_row()
         yield page
 
-    def save(self, db: sqlite3.Connection, result: Page[str], now: int) -> Saved:
+    def save(self, db: sqlite3.Connection, result: Page[Commit], now: int) -> Saved:
         repo, due_at = self._repo, now + self._wait_seconds
-        commit = repo.files_latest_commit if result.unchanged else next(iter(result.rows), None)
+        latest = next(iter(result.rows), None)
+        commit = repo.files_latest_commit if result.unchanged else latest and latest.sha
         if commit != repo.files_latest_commit:
-            repositories.update(db, repo.id, files_latest_commit=commit, files_failures=0)
+            made_at = min(latest.made_at or now, now) if latest else None
+            repositories.update(db, repo.id, files_latest_commit=commit, files_latest_at=made_at, files_failures=0)
             if repo.files_latest_commit:
                 due_at = now  # The change may be a stale reply's, so the next poll asks again.
             if commit is None:
@@ -84,7 +86,7 @@ def drop_commit(db: sqlite3.Connection, repo_id: int) -> None:
 
 
 def _replace_files(db: sqlite3.Connection, repo_id: int, commit: str | None, entries: list[FolderEntry]) -> None:
-    workflow_files.save_listing(db, repo_id, entries)
+    workflow_files.save_listing(db, repositories.get(db, repo_id), entries)
     job_names.drop_traces(db, repo_id)
     repositories.update(db, repo_id, files_commit=commit)
 

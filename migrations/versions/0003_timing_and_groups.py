@@ -1,0 +1,53 @@
+"""Finds a job's runs by its name, and keeps when commits were made and files changed."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    _number_job_names()
+    op.add_column("repositories", sa.Column("files_latest_at", sa.Integer()))
+    op.add_column("workflow_files", sa.Column("changed_at", sa.Integer()))
+
+
+def _number_job_names() -> None:
+    # Every name is in the jobs too, and is traced again after each migration, so nothing is lost with the table.
+    op.drop_table("job_names")
+    op.create_table(
+        "job_names",
+        sa.Column("id", sa.Integer(), primary_key=True),
+        sa.Column("repo_id", sa.Integer(), nullable=False),
+        sa.Column("workflow_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("is_traced", sa.Boolean(), nullable=False, server_default="0"),
+        sa.Column("path", sa.String()),
+        sa.Column("job_key", sa.String()),
+        sa.Column("line", sa.Integer()),
+        sa.Column("limit_state", sa.String()),
+        sa.Column("limit_line", sa.Integer()),
+        sa.Column("timeout_minutes", sa.Integer()),
+        sa.Column("leg", sa.String()),
+        sa.ForeignKeyConstraint(["repo_id"], ["repositories.id"], ondelete="CASCADE"),
+    )
+    op.create_index("job_names_by_name", "job_names", ["repo_id", "workflow_id", "name"], unique=True)
+    op.create_index("job_names_to_trace", "job_names", ["repo_id"], sqlite_where=sa.text("NOT is_traced"))
+    op.execute(
+        """
+        INSERT INTO job_names (repo_id, workflow_id, name)
+        SELECT DISTINCT repo_id, workflow_id, name FROM jobs JOIN runs ON runs.id = run_id
+        """
+    )
+    op.add_column("jobs", sa.Column("name_id", sa.Integer()))
+    op.execute(
+        """
+        UPDATE jobs SET name_id = (
+            SELECT job_names.id FROM runs JOIN job_names USING (repo_id, workflow_id)
+            WHERE runs.id = jobs.run_id AND job_names.name = jobs.name
+        )
+        """
+    )
+    columns = ["name_id", "conclusion", "completed_at", "run_seconds"]
+    op.create_index("jobs_by_name", "jobs", columns, sqlite_where=sa.text("NOT is_copy AND started_at IS NOT NULL"))
