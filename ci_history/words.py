@@ -1,6 +1,6 @@
 """Numbers and times as they read in a sentence."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ci_history.times import DAY, HOUR, MINUTE, utc
 
@@ -15,6 +15,16 @@ def counts(numbers: Mapping[str, int]) -> str:
     return ", ".join(f"{number:,} {what}" for what, number in numbers.items() if number)
 
 
+def listed(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
+
+
+def did_you_mean(guess: str | None, stored: Sequence[str]) -> str:
+    if guess:
+        return f"Did you mean '{guess}'?"
+    return f"Stored: {listed(stored, 5)}." if stored else "None is stored yet."
+
+
 def percent(share: float | None) -> str:
     if share is None:
         return "–"
@@ -22,10 +32,13 @@ def percent(share: float | None) -> str:
 
 
 def dollars(usd: float) -> str:
-    """An estimate has no use for cents once it reaches $100."""
-    if 0 < usd < 0.005:
-        return "$0.01"
-    return f"${usd:,.2f}" if usd < 100 else f"${usd:,.0f}"
+    return f"${usd:,.0f}"
+
+
+def runner_time(seconds: float) -> str:
+    if seconds < 3 * HOUR:
+        return f"{max(1, round(seconds / MINUTE))} min"
+    return f"{seconds / HOUR:.1f} h" if seconds < 100 * HOUR else f"{seconds / HOUR:,.0f} h"
 
 
 def duration(seconds: float) -> str:
@@ -66,3 +79,12 @@ def span(first: int, end: int) -> str:
     """The end is exclusive."""
     with_time = end - first < 3 * DAY and bool(first % DAY or end % DAY)
     return f"{date(first, with_time=with_time)} to {date(end - 1, with_time=with_time)}"
+
+
+def short_sha(sha: str | None) -> str:
+    return (sha or "?")[:7]
+
+
+def rounded(number: float) -> str:
+    """An estimate keeps two digits."""
+    return f"{float(f'{number:.2g}'):,.0f}"

@@ -47,4 +47,5 @@ databases:
       windows: *private
       pull_requests: *private
       requested_repos: *private
+      told_alarms: *private
       workflows: *private

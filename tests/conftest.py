@@ -1,18 +1,22 @@
 import os
+import shutil
 import sqlite3
 import ssl
 from contextlib import closing
 from functools import cache
+from itertools import count
 
 import pytest
 import respx
 from hypothesis import Phase, settings
 
 from ci_history.clock import Clock
-from ci_history.demo import API_URL
+from ci_history.demo import API_URL, model
 from ci_history.store import upgrade
 from tests.clones import GIT
 from tests.site import TOKEN, FakeTime, Site
+
+FIRST_ID = 20_000_000_001
 
 # Shrinking a failure would repeat whole syncs for minutes.
 settings.register_profile(
@@ -95,3 +99,16 @@ def with_git(site, tmp_path):
         pytest.skip("needs git")
     (tmp_path / "bin").mkdir(exist_ok=True)
     (tmp_path / "bin" / "git").symlink_to(GIT)
+
+
+@pytest.fixture
+def demo(site, monkeypatch, tmp_path_factory):
+    """The site, with the demo's database. That is synced once, and then copied."""
+    synced = tmp_path_factory.getbasetemp() / "demo.db"
+    if synced.exists():
+        shutil.copy(synced, site.db)
+    else:
+        monkeypatch.setattr(model, "_ids", count(FIRST_ID))
+        site.run("demo", "--db", site.db)
+        shutil.copy(site.db, synced)
+    return site

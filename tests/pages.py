@@ -2,6 +2,7 @@
 
 import html
 import re
+from urllib.parse import parse_qsl
 
 from ci_history.times import DAY, HOUR
 from tests.builders import YESTERDAY, failed, passed, replaced, rerun, run, timed_out
@@ -26,20 +27,23 @@ def text_of(page, section=None):
 
 def listed(page):
     """Maps each listed attempt's link to its tags."""
-    return {url: set(tags.split()) for tags, url in re.findall(r'<tr data-tags="([^"]*)"><td><a href="([^"]*)"', page)}
+    if 'id="attempts"' not in page:
+        return {}
+    rows = re.findall(r'<tr data-tags="([^"]*)"><th scope="row"><a href="([^"]*)"', markup_of(page, "attempts"))
+    return {url: set(tags.split()) for tags, url in rows}
 
 
 def links_to_runs(page, section=None):
-    """Gives the label of each link into the list, the count that it claims, and the attempts that it selects."""
+    """Gives the text of each link into the list, and the attempts that it selects."""
     rows = listed(page)
-    link = r'data-filter="([^"]*)" data-label="([^"]*)" data-total="(\d+)"'
-    for terms, label, total in re.findall(link, markup_of(page, section)):
-        choices = [set(term.split("|")) for term in terms.split()]
-        yield (
-            html.unescape(label),
-            int(total),
-            [url for url, tags in rows.items() if all(tags & one for one in choices)],
-        )
+    for query, text in re.findall(r'<a href="#attempts\?([^"]+)">([^<]*)<', markup_of(page, section)):
+        wanted = {tag for _, tag in parse_qsl(html.unescape(query))}
+        yield html.unescape(text), [url for url, tags in rows.items() if wanted <= tags]
+
+
+def miscounted(page):
+    """Gives the links whose own number is not that of the attempts that they select."""
+    return [text for text, urls in links_to_runs(page) if str(len(urls)) not in re.findall(r"\d+", text)]
 
 
 def several_repositories(site, name="e2e"):

@@ -107,7 +107,7 @@ def test_a_repository_and_a_date_narrow_each_query(history, name, count_column, 
     start = stamp(history.old)
     for since in ("90d", "90D", start, start[:10], f" {start[:10]} ", start.replace(" ", "t") + "z"):
         assert count(since=since) == 3 * each, since
-    assert count(since="7d") == each
+    assert [count(since=age) for age in ("7d", "1W", "49h", "2w")] == [each, each, each, 2 * each]
     assert count(repo=REPO, since="90d") == 2 * each
     assert history.ask(name, repo=OTHER, since="7d") == []
 

@@ -1,140 +1,232 @@
-"""The thresholds of `cihist check`. Each is passed, kept, or in doubt until more is fetched."""
+"""The thresholds of `cihist check`. Each is passed, kept, or in doubt."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
-from ci_history.analysis.advice import Advice, advise
-from ci_history.analysis.finding import Finding
+from ci_history.analysis.advice import Advice
+from ci_history.analysis.finding import About, Finding
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.mutes import Mute, MutedFinding, find_mute
-from ci_history.analysis.rule_input import RuleInput
 from ci_history.causes.vocabulary import Cause
+from ci_history.queries.blind_spots import BlindSpots, Stop
 from ci_history.queries.coverage import Coverage
 from ci_history.queries.totals import Totals
-from ci_history.words import ago, count
+from ci_history.queries.workflows import Workflow
+from ci_history.times import DAY
 
-_MOST_DECIMALS = 6
+MAX_AGE, FAIL_ON = "--max-age", "--fail-on"
+MAX_TIMEOUT_RATE, MAX_CONCURRENCY_RATE = "--max-timeout-rate", "--max-concurrency-rate"
+_OF_TIMEOUTS = frozenset({Kind.HANG, Kind.TIGHT_LIMIT, Kind.ALWAYS_TIMES_OUT})
 
 
 @dataclass(frozen=True)
 class Thresholds:
-    timeout_rate: float | None = None
-    concurrency_rate: float | None = None
+    rates: Mapping[str, float] = field(default_factory=dict)  # These are by option.
     age_seconds: int | None = None
-    kinds: frozenset[Kind] = frozenset()
+    named_kinds: frozenset[Kind] = frozenset()
+    takes_any: bool = False
 
     @property
-    def has_rate(self) -> bool:
-        return self.timeout_rate is not None or self.concurrency_rate is not None
+    def kinds(self) -> frozenset[Kind]:
+        return frozenset(Kind) if self.takes_any else self.named_kinds
+
+    @property
+    def judges_runs(self) -> bool:
+        return bool(self.rates or self.kinds)
+
+
+@dataclass(frozen=True)
+class Rate:
+    option: str
+    limit: float
+    hits: int
+    attempts: int
+    unknown: int  # So many of the attempts may have gone either way.
 
 
 @dataclass(frozen=True)
 class Alarm:
     option: str  # This is the option that set the threshold.
-    message: str
     finding: Finding | None = None
+    rate: Rate | None = None
+
+
+class Gap(Enum):
+    """Why silence would not mean that all is well."""
+
+    NOT_REACHED = auto()
+    NOT_FOUND = auto()
+    CLOCK_AHEAD = auto()
+    STALE = auto()
+    NOT_LISTED = auto()
+    MAYBE_DELETED = auto()
+    RUNS_NOT_LISTED = auto()
+    CAUSES_NOT_READ = auto()
+    RATE = auto()
+    NOT_JUDGED = auto()
+    UNKNOWN_ERRORS = auto()
+    EARLY_TIMEOUTS = auto()
+    OPEN_TIMEOUTS = auto()
+    UNSEEN_RUNS = auto()
+    IGNORED = auto()
+    # These are about the whole check.
+    OWNER_NOT_LISTED = auto()
+    SHORT_PERIOD = auto()
+    NO_MATCH = auto()
+
+
+@dataclass(frozen=True)
+class Doubt:
+    gap: Gap
+    number: int = 0
+    subject: str = ""
+    url: str | None = None
+    rate: Rate | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What is known of one repository."""
+
+    totals: Totals
+    advice: Advice  # It is empty unless the thresholds name kinds of finding.
+    blind_spots: BlindSpots
+    workflows: Mapping[int, Workflow]
+    is_named: bool  # Someone asked for it by name, so it is not simply gone with its owner's other old ones.
 
 
 @dataclass(frozen=True)
 class Checked:
-    alarms: list[Alarm] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
-    muted: list[MutedFinding] = field(default_factory=list)  # Each would have been an alarm.
+    coverage: Coverage
+    alarms: list[Alarm]
+    doubts: list[Doubt]
+    muted: list[MutedFinding]  # Each would have been an alarm.
 
 
-def check(totals: Totals, advice: Advice | None, thresholds: Thresholds, now: int) -> Checked:
-    """Judges one repository. `advice` is needed only where the thresholds name kinds of finding."""
-    checked = Checked()
+def check(evidence: Evidence, thresholds: Thresholds, mutes: Sequence[Mute], now: int, clock_now: int) -> Checked:
+    """`now` is never before the last sync, while `clock_now` is what this machine says."""
+    totals, advice, kinds = evidence.totals, evidence.advice, thresholds.kinds
     [coverage] = totals.coverage
-    synced_at = coverage.repo.synced_at
-    is_too_old = thresholds.age_seconds is not None and now - (synced_at or 0) > thresholds.age_seconds
-    if is_too_old and not coverage.is_finished:
-        checked.alarms.append(Alarm("--max-age", f"last synced {ago(synced_at, now)}" if synced_at else "never synced"))
-    if (thresholds.kinds or thresholds.has_rate) and (gap := _gap(coverage, totals, now)):
-        checked.doubts.append(gap)
-    if not coverage.missing:
-        cancelled = totals.causes[Cause.CONCURRENCY].attempts
-        _check_rate(checked, totals, "--max-timeout-rate", thresholds.timeout_rate, totals.timeouts, "timed out")
-        what = "were cancelled by concurrency"
-        _check_rate(checked, totals, "--max-concurrency-rate", thresholds.concurrency_rate, cancelled, what)
-    if advice and synced_at:
-        _check_findings(checked, totals, advice, thresholds.kinds)
-    return checked
+    alarms, doubts = [], list(_doubts_about_syncs(evidence, thresholds, now, clock_now))
+    age_seconds = now - (coverage.repo.synced_at or 0)
+    if thresholds.age_seconds is not None and age_seconds > thresholds.age_seconds and not coverage.is_finished:
+        alarms.append(Alarm(MAX_AGE))
+    for option, limit in () if coverage.missing else thresholds.rates.items():
+        rate = _rate(option, limit, totals)
+        if rate.attempts and rate.hits / rate.attempts > limit:
+            alarms.append(Alarm(option, rate=rate))
+        else:
+            doubts += _doubts_about_rate(rate, evidence.blind_spots)
+    muted = [one for one in advice.muted if one.finding.is_active and kinds.intersection(one.finding.kinds)]
+    for finding in advice.active:
+        # A finding that only stands in for the kind that was asked for is muted with that kind.
+        of_kinds = [find_mute(mutes, kind, finding.about) for kind in finding.kinds if kind in kinds]
+        if None in of_kinds:
+            alarms.append(Alarm(FAIL_ON, finding))
+        else:
+            muted += [MutedFinding(finding, mute) for mute in of_kinds[:1] if mute]
+    # Such a pair of options can never raise an alarm.
+    doubts += [
+        Doubt(Gap.IGNORED, subject=one.mute.kind)
+        for one in muted
+        if one.mute == Mute(one.mute.kind) and one.mute.kind in thresholds.named_kinds
+    ]
+    if kinds and coverage.repo.synced_at and not coverage.is_finished:
+        doubts += _doubts_about_findings(evidence, thresholds)
+        doubts += _doubts_about_timeouts(evidence, kinds, mutes, min(now, coverage.period.until))
+    return Checked(coverage, alarms, list(dict.fromkeys(doubts)), muted)
 
 
-def _gap(coverage: Coverage, totals: Totals, now: int) -> str | None:
-    """Says why too little of the period is fetched for silence to mean that all is well."""
+def _doubts_about_syncs(evidence: Evidence, thresholds: Thresholds, now: int, clock_now: int) -> Iterator[Doubt]:
+    [coverage] = evidence.totals.coverage
     synced_at = coverage.repo.synced_at
+    if coverage.repo.not_found and evidence.is_named:
+        yield Doubt(Gap.NOT_FOUND)
+    if (synced_at or 0) > clock_now + DAY:
+        yield Doubt(Gap.CLOCK_AHEAD)
+    if not thresholds.judges_runs:
+        return
     if synced_at is None:
-        return "no sync has reached it"
-    if coverage.is_mostly_after_sync(coverage.period):
-        return f"the last sync was {ago(synced_at, now)}, so most of the period is not fetched"
-    if coverage.missing:
-        return "part of the period is not fetched yet"
-    if not totals.attempts and (coverage.lost_before or 0) >= coverage.period.until:
-        return "GitHub may have deleted the runs of this period before they were fetched"
-    return None
+        yield Doubt(Gap.NOT_REACHED)
+    # With --max-age, the user has said how old a sync may be.
+    elif coverage.is_mostly_after_sync(coverage.period) or (thresholds.age_seconds is None and coverage.is_stale(now)):
+        yield Doubt(Gap.STALE)
+    elif coverage.missing:
+        yield Doubt(Gap.NOT_LISTED)
+    elif not evidence.totals.attempts and (coverage.lost_before or 0) >= coverage.period.until:
+        yield Doubt(Gap.MAYBE_DELETED)
 
 
-def _check_rate(checked: Checked, totals: Totals, option: str, limit: float | None, hits: int, what: str) -> None:
-    """An attempt that is unread, or a run that could not be listed, may have gone either way."""
+def _rate(option: str, limit: float, totals: Totals) -> Rate:
+    hits = totals.timeouts if option == MAX_TIMEOUT_RATE else totals.count(Cause.CONCURRENCY)
     uncounted = totals.unfetched.total() + totals.coverage[0].missing_runs
-    unknown, attempts = totals.unread.total() + uncounted, totals.attempts + uncounted
-    if limit is None or not attempts:
-        return
-    lowest_share, highest_share = hits / attempts, (hits + unknown) / attempts
-    if lowest_share > limit:
-        message = (
-            f"{'at least ' if unknown else ''}{hits:,} of {attempts:,} attempts {what}"
-            f" ({_percent_over(lowest_share, limit)}), over the limit of {limit * 100:g}%"
-        )
-        checked.alarms.append(Alarm(option, message))
-    elif highest_share > limit:
-        checked.doubts.append(
-            f"{lowest_share:.1%} to {highest_share:.1%} of attempts {what}: the cause of {unknown:,} is not known"
-        )
+    return Rate(option, limit, hits, totals.attempts + uncounted, totals.unread.total() + uncounted)
 
 
-def _percent_over(share: float, limit: float) -> str:
-    """Adds decimals until the share no longer rounds to the limit, or below it."""
-    decimals = 1
-    while decimals < _MOST_DECIMALS and round(share * 100, decimals) <= round(limit * 100, _MOST_DECIMALS):
-        decimals += 1
-    return f"{share:.{decimals}%}"
+def _doubts_about_rate(rate: Rate, spots: BlindSpots) -> list[Doubt]:
+    """Speaks only if what is unknown could take the share over its limit."""
+    if rate.option != MAX_TIMEOUT_RATE:
+        spots = BlindSpots(spots.unknown_errors)
+    uncounted = len(spots.early_timeouts) + len(spots.open_timeouts) + spots.unseen_runs
+    most = rate.hits + rate.unknown + len(spots.unknown_errors) + uncounted
+    if not most or most / (rate.attempts + uncounted) <= rate.limit:
+        return []
+    return ([Doubt(Gap.RATE, rate=rate)] if rate.unknown else []) + _told(spots)
 
 
-def _check_findings(checked: Checked, totals: Totals, advice: Advice, kinds: frozenset[Kind]) -> None:
-    for finding in _failing(advice, kinds):
-        message = f"{finding.key.kind}: {finding.wording.title}. {finding.url}"
-        checked.alarms.append(Alarm("--fail-on", message, finding))
-    [coverage] = totals.coverage
-    if coverage.is_finished:  # No sync will bring what it lacks.
-        return
-    for unjudged in (*advice.unjudged, *advice.quietly_unjudged):
-        if unjudged.awaits_sync and kinds.intersection(unjudged.kinds) and unjudged.reason not in checked.doubts:
-            checked.doubts.append(unjudged.reason)
-    if coverage.missing_runs:
-        checked.doubts.append(f"{count(coverage.missing_runs, 'run')} could not be listed, so a finding may be missing")
+def _doubts_about_findings(evidence: Evidence, thresholds: Thresholds) -> Iterator[Doubt]:
+    totals = evidence.totals
+    for unjudged in evidence.advice.unjudged:
+        kinds = thresholds.named_kinds if unjudged.lacks_files else thresholds.kinds
+        if unjudged.awaits_sync and kinds.intersection(unjudged.kinds):
+            yield Doubt(Gap.NOT_JUDGED, subject=unjudged.reason)
+    if missing_runs := totals.coverage[0].missing_runs:
+        yield Doubt(Gap.RUNS_NOT_LISTED, missing_runs)
     elif totals.is_listed and totals.awaits_sync:
-        checked.doubts.append("some causes are not fetched yet, so a finding may be missing")
+        yield Doubt(Gap.CAUSES_NOT_READ)
 
 
-def _failing(advice: Advice, kinds: frozenset[Kind]) -> list[Finding]:
-    return [finding for finding in advice.findings if finding.active and kinds.intersection(_kinds_of(finding))]
+def _doubts_about_timeouts(evidence: Evidence, kinds: frozenset[Kind], mutes: Sequence[Mute], now: int) -> list[Doubt]:
+    spots, advice = evidence.blind_spots, evidence.advice
+    unknown_errors = [stop for stop in spots.unknown_errors if stop.is_recent(now)]
+    if not kinds & _OF_TIMEOUTS:
+        return _told(BlindSpots(unknown_errors))
+    # A job that has an alarm, or a muted finding, needs no more said about it.
+    known = [
+        one.about for one in (*advice.active, *(muted.finding for muted in advice.muted)) if _OF_TIMEOUTS & {*one.kinds}
+    ]
+    known += [one.about for one in advice.unjudged if one.awaits_sync and one.about.job]
+
+    def is_news(about: About) -> bool:
+        is_known = any(about.workflows == other.workflows and about.job in other.jobs for other in known)
+        return not is_known and not any(find_mute(mutes, kind, about) for kind in _OF_TIMEOUTS)
+
+    def news(stops: list[Stop], since: float) -> list[Stop]:
+        abouts = (
+            About(repo=one.repo, workflows=(evidence.workflows[one.workflow_id],), jobs=(one.job,)) for one in stops
+        )
+        return [
+            one
+            for one, about in zip(stops, abouts, strict=True)
+            if one.at >= since and one.is_recent(now) and is_news(about)
+        ]
+
+    doubts = [
+        Doubt(Gap.NOT_JUDGED, subject=one.summary, url=one.url)
+        for one in advice.unexplained
+        if one.cause != Cause.CONCURRENCY and one.is_recent(now) and is_news(one.about)
+    ]
+    # A timeout at the very start of a long period has had days in which to be seen.
+    early = news(spots.early_timeouts, min(now - DAY, (evidence.totals.coverage[0].period.since + now) / 2))
+    return doubts + _told(BlindSpots(unknown_errors, early, news(spots.open_timeouts, 0), spots.unseen_runs))
 
 
-def _kinds_of(finding: Finding) -> tuple[Kind, ...]:
-    return finding.key.kind, *finding.stands_in_for
-
-
-def muted_alarms(
-    inputs: RuleInput, checked: Checked, kinds: frozenset[Kind], mutes: Sequence[Mute]
-) -> list[MutedFinding]:
-    """Gives the findings that would have been alarms, were it not for the mutes."""
-    raised = [alarm.finding.key for alarm in checked.alarms if alarm.finding]
-    muted = []
-    for finding in _failing(advise([inputs]), kinds):
-        fitting = (find_mute(inputs.history, kind, finding, mutes) for kind in _kinds_of(finding))
-        if finding.key not in raised and (mute := next(filter(None, fitting), None)):
-            muted.append(MutedFinding(finding, mute))
-    return muted
+def _told(spots: BlindSpots) -> list[Doubt]:
+    stops = {
+        Gap.UNKNOWN_ERRORS: spots.unknown_errors,
+        Gap.EARLY_TIMEOUTS: spots.early_timeouts,
+        Gap.OPEN_TIMEOUTS: spots.open_timeouts,
+    }
+    doubts = [Doubt(gap, len(found), url=found[-1].url) for gap, found in stops.items() if found]
+    return [*doubts, Doubt(Gap.UNSEEN_RUNS, spots.unseen_runs)] if spots.unseen_runs else doubts

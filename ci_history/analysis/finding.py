@@ -1,49 +1,36 @@
 """What a rule gives back."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Protocol
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from ci_history.analysis.activity import Activity
-from ci_history.analysis.kinds import Kind
+from ci_history.analysis.kinds import ID_DIGITS, Kind
+from ci_history.analysis.life import Life, State
 from ci_history.analysis.prices import Cost
-from ci_history.queries.attempts import Attempt
+from ci_history.causes.model import Attempt, AttemptKey
+from ci_history.queries.workflows import Workflow
+from ci_history.workflows.edits import Edit
+from ci_history.workflows.files import ParsedFiles
 
-_USE_A_QUEUE = "To give every run its turn, replace cancel-in-progress with queue: max (not on Enterprise Server)."
-LOCK_CAVEAT = f"Does this workflow deploy, publish or share state? Then keep the group: it is a lock. {_USE_A_QUEUE}"
-_KEEP_THE_LOCK = f"This workflow deploys or publishes, so its group is a lock: keep it. {_USE_A_QUEUE}"
-_IS_CALLABLE = (
-    "Other workflows can call this file, and a group in it can deadlock them."
-    " Set the group in a workflow that calls it."
-)
-_NO_FILE = "GitHub runs this workflow itself, so it has no file to edit."
+NO_FILE = "GitHub runs this workflow itself, so it has no file to edit."
 
 
-@dataclass(frozen=True)
-class FindingKey:
-    """Identifies a finding from one report to the next, whatever its figures or its workflow's name."""
+class Sighting(NamedTuple):
+    """An attempt, or one job of it, that a finding counts."""
 
-    kind: Kind
-    repo: str
-    workflow_id: int | None = None
-    runner: str | None = None  # A finding about runners has this in place of a workflow.
-    job: str | None = None
-    message: str | None = None  # A finding about blocked runs has this in place of a workflow.
+    at: int
+    run_id: int
+    attempt: int
+    job_id: int | None = None
 
+    @classmethod
+    def of(cls, attempt: Attempt) -> "Sighting":
+        return cls(attempt.last_seen_at, attempt.run_id, attempt.number)
 
-@dataclass(frozen=True)
-class Wording:
-    title: str
-    title_once_fixed: str
-    figures: str
-    fix: str
-    yaml: str | None = None
-    caveat: str | None = None
-    fix_without_file: str = "Look at the log of the run, and at the settings of the feature that starts it."
-    fix_if_deploys: str = _KEEP_THE_LOCK  # This replaces a fix that has a caveat.
-    offers_group: bool = False
-    fix_without_group: str = ""
+    @property
+    def key(self) -> AttemptKey:
+        return self.run_id, self.attempt
 
 
 @dataclass(frozen=True)
@@ -56,10 +43,14 @@ class Place:
     setting: str | None  # This is what the file says there, if it has the setting at all.
 
 
-class Facts(Protocol):
-    """The numbers behind one kind of finding. Each rule has its own class, which can put them into words."""
+@dataclass(frozen=True)
+class Change:
+    """What `fix` does about a finding."""
 
-    def wording(self) -> Wording: ...
+    edits: tuple[Edit, ...] = ()
+    effect: str = ""  # These sentences say what the edits would have done to the stored runs.
+    declined: str | None = None  # This clause says why there are no edits, or why some are missing.
+    doubt: str | None = None  # This clause says why the edits are made only if the finding is asked for by its id.
 
 
 @dataclass(frozen=True)
@@ -71,53 +62,59 @@ class Waste:
     outdated_at: Mapping[Attempt, int] = field(default_factory=dict)  # Only the time after that moment counts.
 
 
-@dataclass(frozen=True)
-class Finding:
-    key: FindingKey
-    workflow: str | None
-    facts: Facts
-    url: str
-    sightings: int
-    activity: Activity
-    waste: Waste = field(default_factory=Waste)
-    held_up: Sequence[Attempt] = ()  # It kept these from starting, so they threw no work away.
-    cost: Cost | None = None  # A report puts the price of the waste here.
-    stands_in_for: tuple[Kind, ...] = ()  # A check for one of these kinds alarms on this finding too.
-    workflows: tuple[str, ...] = ()  # This is set where one finding can span several.
-    has_file: bool = True
-    place: Place | None = None
-    deploys: bool | None = None  # None means that the files are not fetched, or cannot tell.
-    is_callable: bool = False
+@dataclass(frozen=True, kw_only=True)
+class About:
+    """What a result is about, as a mute can name it."""
+
+    repo: str
+    workflows: tuple[Workflow, ...] = ()
+    jobs: tuple[str, ...] = ()  # These are the names of one job's legs, and the one in most trouble comes first.
+    runner: str | None = None
 
     @property
-    def active(self) -> bool:
-        return self.activity.active
+    def workflow(self) -> str | None:
+        return self.workflows[0].label if len(self.workflows) == 1 else None
+
+    @property
+    def job(self) -> str | None:
+        return self.jobs[0] if self.jobs else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    id: str
+    kind: Kind
+    about: About
+    title: str
+    title_once_fixed: str
+    figures: str
+    fix: str
+    yaml: str | None = None
+    url: str
+    changes_url: str | None = None  # This shows the commits between which it began.
+    place: Place | None = None
+    fields: Mapping[str, object] = field(default_factory=dict)  # Its kind adds these to the JSON.
+    life: Life
+    sightings: Sequence[Sighting]  # These are the ones that the period and the filters count.
+    holders: Sequence[int] = ()  # These runs cause it, and are none of its sightings.
+    waste: Waste = field(default_factory=Waste)
+    cost: Cost | None = None  # A report puts the price of the waste here.
+    change: Change = field(default_factory=Change)
+    # A change of a group depends on the rest of the key, so `fix` works it out again for the files that it patches.
+    change_for: Callable[[ParsedFiles], Change] | None = None
+    stands_in_for: tuple[Kind, ...] = ()  # A check for one of these kinds alarms on this finding too.
+
+    @property
+    def is_active(self) -> bool:
+        return self.life.is_active
 
     @property
     def is_fixed(self) -> bool:
-        """One that merely stopped running, or was renamed, is neither active nor fixed."""
-        return self.activity.is_fixed
+        return self.life.state is State.FIXED
 
     @property
-    def last_seen_at(self) -> int:
-        return self.activity.last_seen_at
-
-    @property
-    def subjects(self) -> tuple[str, ...]:
-        return self.workflows or (self.workflow or self.key.runner or "",)
-
-    @cached_property
-    def wording(self) -> Wording:
-        wording = self.facts.wording()
-        if not self.has_file:
-            return replace(wording, fix=f"{_NO_FILE} {wording.fix_without_file}", yaml=None, caveat=None)
-        if wording.caveat and self.deploys:
-            return replace(wording, fix=wording.fix_if_deploys, yaml=None, caveat=None)
-        if self.deploys is False:
-            wording = replace(wording, caveat=None)
-        if wording.offers_group and self.is_callable:
-            return replace(wording, fix=f"{wording.fix_without_group} {_IS_CALLABLE}".lstrip(), yaml=None)
-        return wording
+    def kinds(self) -> tuple[Kind, ...]:
+        return self.kind, *self.stands_in_for
 
 
 @dataclass(frozen=True)
@@ -125,13 +122,14 @@ class Unjudged:
     """A rule has too little data to say either way."""
 
     kinds: tuple[Kind, ...]
-    repo: str
-    workflow: str | None
+    about: About
     reason: str
     awaits_sync: bool
-    runner: str | None = None
-    is_quiet: bool = False  # Workflow files are optional, so only a check for this kind says that they are missing.
+    is_quiet: bool = False  # Only `check` speaks of it.
+    lacks_files: bool = False  # Workflow files are optional, so only a check that names this kind speaks of it.
 
-    @property
-    def subjects(self) -> tuple[str, ...]:
-        return (self.workflow or self.runner or "",)
+
+def finding_id(kind: Kind, repo_id: int, *subject: str | None) -> str:
+    """Nothing goes into it that depends on the period, the sightings or the database."""
+    digest = hashlib.sha256(repr((repo_id, *subject)).encode()).hexdigest()
+    return f"{kind}-{digest[:ID_DIGITS]}"

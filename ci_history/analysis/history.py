@@ -1,105 +1,93 @@
-"""One repository's attempts in order, for the questions that depend on what came next."""
+"""One repository's attempts around a period. The period and the filters decide only which of them are counted."""
 
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
-from operator import attrgetter
 from urllib.parse import quote
 
-from ci_history.causes.successors import SECONDS_AFTER
-from ci_history.queries.attempts import Attempt, WorkflowBranch
+from ci_history.analysis.finding import About, Place, Sighting
+from ci_history.causes.model import Attempt, WorkflowBranch, started_between
+from ci_history.links import run_url
 from ci_history.queries.coverage import Coverage
 from ci_history.queries.workflows import Workflow
-
-_start = attrgetter("started_at")
+from ci_history.workflows.events import Events
+from ci_history.workflows.model import Setting
 
 
 class History:
     def __init__(
         self,
         coverage: Coverage,
-        until: int,
         workflows: Mapping[int, Workflow],
         attempts: list[Attempt],
-        outside_successors: Mapping[int, Attempt],
+        matching_runs: Container[int] | None = None,
     ) -> None:
-        """`attempts` are in order of starting. `outside_successors` are the runs that replaced some of them, but
-        that the period or the filters leave out.
-        """
-        self.repo = coverage.repo
+        """`attempts` are in order of starting. `matching_runs` pass the filters, if there are any."""
+        self.coverage, self.repo, self.period = coverage, coverage.repo, coverage.period
+        until = self.period.until
         # A finished repository is known to have been quiet since its last sync, so its findings run out.
         self.as_of = until if coverage.is_finished else min(until, self.repo.synced_at or until)
         self.workflows = workflows
-        self.attempts = attempts
-        self._outside_successors = outside_successors
+        self.events = Events(attempts, self.repo.name, self.repo.default_branch)
+        self._matching_runs = matching_runs
 
-    def workflow(self, workflow_id: int) -> str:
-        return self.workflows[workflow_id].label
+    def counts(self, run_id: int, created_at: int) -> bool:
+        is_in_period = self.period.since <= created_at < self.period.until
+        return is_in_period and (self._matching_runs is None or run_id in self._matching_runs)
 
-    def url(self, attempt: Attempt) -> str:
-        return f"{self.repo.url}/actions/runs/{attempt.run_id}/attempts/{attempt.number}"
+    def counted(self, attempts: Iterable[Attempt]) -> list[Attempt]:
+        return [attempt for attempt in attempts if self.counts(attempt.run_id, attempt.created_at)]
 
-    def file_url(self, path: str, line: int) -> str:
-        return f"{self.repo.url}/blob/{quote(self.repo.default_branch or 'HEAD')}/{quote(path)}#L{line}"
-
-    def is_on_default_branch(self, attempt: Attempt) -> bool:
-        return attempt.branch == self.repo.default_branch and attempt.head_repo == self.repo.name
+    @cached_property
+    def attempts(self) -> list[Attempt]:
+        """These are the ones that are counted."""
+        return self.counted(self.events.attempts)
 
     @cached_property
     def by_workflow(self) -> dict[int, list[Attempt]]:
-        grouped = defaultdict(list)
-        for attempt in self.attempts:
-            grouped[attempt.workflow_id].append(attempt)
-        return dict(grouped)
+        """These are the ones that are counted."""
+        return _by_workflow(self.attempts)
 
     @cached_property
-    def outdated_at(self) -> dict[int, dict[Attempt, int]]:
-        """For each workflow, says when a newer commit arrived during each of its pull request attempts."""
-        outdated: dict[int, dict[Attempt, int]] = {workflow_id: {} for workflow_id in self.by_workflow}
-        for attempt in self.attempts:
-            if attempt.is_from_deleted_fork:
-                continue
-            if attempt.is_for_pull_request and attempt.has_known_outcome and (newer := self.newer_commit(attempt)):
-                outdated[attempt.workflow_id][attempt] = newer.started_at
-        return outdated
-
-    def successor(self, attempt: Attempt) -> Attempt | None:
-        if attempt.replaced_by is None:
-            return None
-        return self._by_run.get(attempt.replaced_by) or self._outside_successors.get(attempt.replaced_by)
-
-    def arrivals(self, attempt: Attempt) -> Iterator[Attempt]:
-        """Yields the other runs of its workflow that started on its branch before it ended."""
-        on_branch = started_between(self._first_attempts[attempt.workflow_branch], attempt.started_at, _end(attempt))
-        return (other for other in on_branch if other.run_id != attempt.run_id)
-
-    def newer_commit(self, attempt: Attempt) -> Attempt | None:
-        """Finds the first of its arrivals that is for another commit, on the same event."""
-        for other in self.arrivals(attempt):
-            if other.head_sha != attempt.head_sha and other.event == attempt.event:
-                return other
-        return None
+    def unfiltered_by_workflow(self) -> dict[int, list[Attempt]]:
+        return _by_workflow(attempt for attempt in self.events.attempts if attempt.created_at < self.period.until)
 
     @cached_property
-    def _by_run(self) -> dict[int, Attempt]:
-        return {attempt.run_id: attempt for attempt in self.attempts}
+    def paths(self) -> dict[int, str]:
+        return {workflow_id: workflow.path for workflow_id, workflow in self.workflows.items()}
+
+    def next_commit(self, attempt: Attempt, until: int) -> Attempt | None:
+        """Finds the first run of its workflow, branch and event, up to that moment, that is for another commit."""
+        later = started_between(self._first_attempts[attempt.workflow_branch], attempt.started_at, until)
+        return next((one for one in later if one.head_sha != attempt.head_sha and one.event == attempt.event), None)
 
     @cached_property
     def _first_attempts(self) -> dict[WorkflowBranch, list[Attempt]]:
         by_branch = defaultdict(list)
-        for attempt in self.attempts:
+        for attempt in self.events.attempts:
             if attempt.number == 1:
                 by_branch[attempt.workflow_branch].append(attempt)
         return by_branch
 
+    def workflow(self, workflow_id: int) -> str:
+        return self.workflows[workflow_id].label
 
-def started_between(in_order: list[Attempt], first: int, last: int) -> Iterator[Attempt]:
-    low = bisect_left(in_order, first, key=_start)
-    high = bisect_right(in_order, last, key=_start)
-    return map(in_order.__getitem__, range(low, high))  # A slice would copy attempts that are never looked at.
+    def about(self, *workflow_ids: int, jobs: Iterable[str] = ()) -> About:
+        workflows = tuple(self.workflows[workflow_id] for workflow_id in workflow_ids)
+        return About(repo=self.repo.name, workflows=workflows, jobs=tuple(jobs))
+
+    def url(self, seen: Attempt | Sighting) -> str:
+        sighting = seen if isinstance(seen, Sighting) else Sighting.of(seen)
+        return run_url(self.repo.url, sighting.run_id, attempt=sighting.attempt, job_id=sighting.job_id)
+
+    def place(self, path: str, setting: Setting | None, otherwise: int = 1) -> Place:
+        line = setting.line if setting else otherwise
+        url = f"{self.repo.url}/blob/{quote(self.repo.default_branch or 'HEAD')}/{quote(path)}#L{line}"
+        return Place(path, line, url, setting.text if setting else None)
 
 
-def _end(attempt: Attempt) -> int:
-    """A cancel can be stamped a little before the arrival that caused it."""
-    return (attempt.ended_at or attempt.started_at) + (SECONDS_AFTER if attempt.was_replaced else 0)
+def _by_workflow(attempts: Iterable[Attempt]) -> dict[int, list[Attempt]]:
+    grouped = defaultdict(list)
+    for attempt in attempts:
+        grouped[attempt.workflow_id].append(attempt)
+    return dict(grouped)

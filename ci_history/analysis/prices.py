@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from ci_history.queries.billing import RunnerMinutes
+from ci_history.queries.billing import Usage
 
 LIST_PRICES_DATE = "2026-01-01"
 
@@ -15,10 +15,10 @@ _LIST_PRICES = {
     r"ubuntu-slim": 0.002,
     r"ubuntu-(latest|\d\d\.\d\d)": 0.006,
     r"ubuntu-\d\d\.\d\d-arm": 0.005,
-    r"windows-(latest|20\d\d(-vs20\d\d)?|11-arm)": 0.010,
-    r"macos-(latest|\d\d(-intel)?)": 0.062,
+    r"windows-(latest|20\d\d(-vs20\d\d)?|11(-vs20\d\d)?-arm)": 0.010,
+    r"macos-(latest|\d\d(-intel)?)|xcode-\d\d": 0.062,
     r"macos-(latest|\d\d)-large": 0.077,
-    r"macos-(latest|\d\d)-xlarge": 0.102,
+    r"(macos-(latest|\d\d)|xcode-\d\d)-xlarge": 0.102,
 }
 
 
@@ -30,23 +30,20 @@ class Cost:
     list_price_minutes: int = 0
     own_price_minutes: int = 0
     unpriced_minutes: int = 0
-
-    @property
-    def priced_minutes(self) -> int:
-        return self.list_price_minutes + self.own_price_minutes
+    seconds: int = 0  # The jobs ran for this long.
 
     @property
     def minutes(self) -> int:
-        return self.priced_minutes + self.unpriced_minutes
+        return self.list_price_minutes + self.own_price_minutes + self.unpriced_minutes
 
 
 @dataclass(frozen=True)
 class Prices:
     own: Mapping[str, float] = field(default_factory=dict)  # These are USD a minute by label, and win over the list.
 
-    def cost(self, minutes_by_runner: RunnerMinutes) -> Cost:
+    def cost(self, usage: Usage) -> Cost:
         usd, at_list_price, at_own_price, unpriced = 0.0, 0, 0, 0
-        for runner, minutes in minutes_by_runner.items():
+        for runner, minutes in usage.billed_minutes.items():
             if (price := self._own_price(runner)) is not None:
                 at_own_price += minutes
             elif (price := _list_price(runner)) is not None:
@@ -54,10 +51,7 @@ class Prices:
             else:
                 unpriced += minutes
             usd += minutes * (price or 0)
-        return Cost(usd, at_list_price, at_own_price, unpriced)
-
-    def is_missing(self, runner: str) -> bool:
-        return self._own_price(runner) is None and _list_price(runner) is None
+        return Cost(usd, at_list_price, at_own_price, unpriced, usage.seconds)
 
     def _own_price(self, runner: str | None) -> float | None:
         """Where several prices fit, the one that names the most labels wins, and then the highest."""

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from ci_history.analysis.finding import Finding, Unjudged
+from ci_history.analysis.groups.groups import Groups
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.rules import (
     always_times_out,
     blocked,
+    dropped_waiters,
     hang,
     lost_run,
     near_limit,
@@ -20,26 +23,39 @@ from ci_history.analysis.rules import (
     stuck_group,
     tight_limit,
 )
+from ci_history.causes.model import Attempt
+
+
+class Topic(Enum):
+    """What a rule's findings are about, which decides what a mute can name and what a plain `fix` mends."""
+
+    JOB = auto()
+    WORKFLOW = auto()
+    RUNNER = auto()
 
 
 @dataclass(frozen=True)
 class Rule:
     find: Callable[[RuleInput], Iterable[Finding | Unjudged]]
     harm: float  # Findings are ranked by their sightings times this weight.
+    topic: Topic
+    # A rule that reads only the period has this, so that earlier weeks can be searched for its first sighting.
+    seen_in: Callable[[Groups], Iterable[Attempt]] | None = None
 
 
 # A blocked or silently lost result weighs more than a late one, and that more than wasted minutes.
 RULES: dict[Kind, Rule] = {
-    Kind.TIGHT_LIMIT: Rule(tight_limit.find, harm=5),
-    Kind.HANG: Rule(hang.find, harm=5),
-    Kind.STARVED_BRANCH: Rule(starved_branch.find, harm=3),
-    Kind.LOST_RUN: Rule(lost_run.find, harm=10),
-    Kind.STUCK_GROUP: Rule(stuck_group.find, harm=20),
-    Kind.SHARED_GROUP: Rule(shared_group.find, harm=2),
-    Kind.SAME_COMMIT: Rule(same_commit.find, harm=1),
-    Kind.NO_CANCEL: Rule(no_cancel.find, harm=0.2),
-    Kind.RUNNER_TROUBLE: Rule(runner_trouble.find, harm=2),
-    Kind.ALWAYS_TIMES_OUT: Rule(always_times_out.find, harm=10),
-    Kind.BLOCKED: Rule(blocked.find, harm=20),
-    Kind.NEAR_LIMIT: Rule(near_limit.find, harm=0.2),  # At its most, this is less than one timeout.
+    Kind.TIGHT_LIMIT: Rule(tight_limit.find, 5, Topic.JOB),
+    Kind.HANG: Rule(hang.find, 5, Topic.JOB),
+    Kind.STARVED_BRANCH: Rule(starved_branch.find, 3, Topic.WORKFLOW, starved_branch.seen_in),
+    Kind.LOST_RUN: Rule(lost_run.find, 10, Topic.WORKFLOW, lost_run.seen_in),
+    Kind.STUCK_GROUP: Rule(stuck_group.find, 20, Topic.WORKFLOW),
+    Kind.SHARED_GROUP: Rule(shared_group.find, 2, Topic.WORKFLOW, shared_group.seen_in),
+    Kind.SAME_COMMIT: Rule(same_commit.find, 1, Topic.WORKFLOW, same_commit.seen_in),
+    Kind.NO_CANCEL: Rule(no_cancel.find, 0.2, Topic.WORKFLOW, no_cancel.seen_in),
+    Kind.RUNNER_TROUBLE: Rule(runner_trouble.find, 2, Topic.RUNNER),
+    Kind.ALWAYS_TIMES_OUT: Rule(always_times_out.find, 10, Topic.JOB),
+    Kind.BLOCKED: Rule(blocked.find, 20, Topic.WORKFLOW, blocked.seen_in),
+    Kind.NEAR_LIMIT: Rule(near_limit.find, 0.2, Topic.JOB),  # At its most, this is less than one timeout.
+    Kind.DROPPED_WAITERS: Rule(dropped_waiters.find, 10, Topic.WORKFLOW, dropped_waiters.seen_in),
 }

@@ -1,6 +1,6 @@
 """Stops following repositories and owners."""
 
-from ci_history.app.settings import Settings
+from ci_history.app.shared.settings import Settings
 from ci_history.errors import UsageError
 from ci_history.store import forgetting
 from ci_history.store.database import open_database

@@ -4,12 +4,12 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from ci_history.app.feedback import Feedback
-from ci_history.app.pull_requests import find_pull_request
-from ci_history.app.reading import snapshot
-from ci_history.app.report import Report, ReportRequest, read_after_fetching, read_report
-from ci_history.app.scope import Scope
-from ci_history.app.settings import Settings
+from ci_history.app.report.build import Report, ReportRequest, read_after_fetching, read_report
+from ci_history.app.shared.feedback import Feedback
+from ci_history.app.shared.pull_requests import find_pull_request
+from ci_history.app.shared.reading import snapshot
+from ci_history.app.shared.scope import Scope
+from ci_history.app.shared.settings import Settings
 from ci_history.causes.vocabulary import Cause
 from ci_history.clock import Clock
 from ci_history.errors import UsageError

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ci_history.app.reading import current_time, snapshot
-from ci_history.app.settings import Settings
+from ci_history.app.shared.reading import current_time, snapshot
+from ci_history.app.shared.settings import Settings
 from ci_history.clock import Clock
 from ci_history.queries.status import NOTHING, Contents, contents_of
 

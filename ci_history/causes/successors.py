@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 SECONDS_BEFORE = 60
+# A cancel can take five minutes to land. Elsewhere, so wide a window would take in bystanders.
+SECONDS_BEFORE_ON_ITS_BRANCH = 330
 SECONDS_AFTER = 10
 SECONDS_BEFORE_ON_ANY_BRANCH = 5
 DELETED_FORK = "(deleted)"
@@ -47,7 +49,7 @@ class Candidates:
 
 def was_replaced_while_pending(victim: Arrival, stopped_at: int, arrivals: Iterable[Arrival]) -> bool:
     """For a cancelled attempt in which no job started and nothing is annotated."""
-    for other in _around(victim, stopped_at, arrivals):
+    for other in _around(victim, stopped_at, arrivals, SECONDS_BEFORE):
         is_just_before = 0 <= stopped_at - other.started_at <= SECONDS_BEFORE_ON_ANY_BRANCH
         if other.workflow_id == victim.workflow_id:
             if is_just_before or other.is_on_branch_of(victim):
@@ -67,8 +69,10 @@ def find_candidates(
 ) -> Candidates:
     """`workflows_in_group` have themselves been cancelled in the victim's group."""
     runs: dict[Kinship, set[int]] = {}
-    for other in _around(victim, stopped_at, arrivals):
-        if other.started_at >= victim.started_at and (closeness := kinship(victim, other, workflows_in_group)):
+    for other in _around(victim, stopped_at, arrivals, SECONDS_BEFORE_ON_ITS_BRANCH):
+        closeness = kinship(victim, other, workflows_in_group)
+        is_in_time = closeness is Kinship.SAME_BRANCH or stopped_at - other.started_at <= SECONDS_BEFORE
+        if closeness and is_in_time and other.started_at >= victim.started_at:
             runs.setdefault(closeness, set()).add(other.run_id)
     likeliest = min(runs, default=None)
     return Candidates(likeliest, frozenset(runs[likeliest] if likeliest else ()))
@@ -81,10 +85,10 @@ def kinship(victim: Arrival, other: Arrival, workflows_in_group: Collection[int]
     return Kinship.OTHER_WORKFLOW if other.is_on_branch_of(victim) or other.workflow_id in workflows_in_group else None
 
 
-def _around(victim: Arrival, stopped_at: int, arrivals: Iterable[Arrival]) -> list[Arrival]:
+def _around(victim: Arrival, stopped_at: int, arrivals: Iterable[Arrival], seconds_before: int) -> list[Arrival]:
     # A run's own re-run follows its cancellation; it cannot have caused it.
     return [
         other
         for other in arrivals
-        if other.run_id != victim.run_id and -SECONDS_AFTER <= stopped_at - other.started_at <= SECONDS_BEFORE
+        if other.run_id != victim.run_id and -SECONDS_AFTER <= stopped_at - other.started_at <= seconds_before
     ]

@@ -8,7 +8,9 @@ from ci_history.cli.console import complain, tell_a_terminal
 from ci_history.cli.output import output_to
 from ci_history.cli.quantities import parse_duration, parse_rate
 from ci_history.clock import Clock
-from ci_history.render.formats import StatusFormat
+from ci_history.render.formats import CheckFormat
+
+ANY = "any"
 
 
 def check(
@@ -25,12 +27,14 @@ def check(
     fail_on: Annotated[
         list[str] | None,
         Option(
-            metavar="KIND", help=f"Fail if this finding is present and not muted: {', '.join(Kind)}. Repeat for more."
+            metavar="KIND",
+            help=f"Fail if this finding is present and not muted: {', '.join([ANY, *Kind])}. Repeat for more.",
         ),
     ] = None,
     max_age: Annotated[
         str | None, Option(metavar="LENGTH", help="Fail if the last sync is older than this, as in 2h.")
     ] = None,
+    only_new: Annotated[bool, Option("--new", help="Tell each alarm once, and again only if it comes back.")] = False,
     since: options.Since = None,
     until: options.Until = None,
     workflow: options.Workflow = None,
@@ -38,7 +42,7 @@ def check(
     event: options.Event = None,
     ignore: options.Ignore = None,
     config: options.Config = None,
-    output_format: options.TextOrJson = StatusFormat.TABLE,
+    output_format: Annotated[CheckFormat, options.FORMAT] = CheckFormat.TABLE,
     output: options.Output = None,
     db: options.Db = None,
     api_url: options.ApiUrl = None,
@@ -47,35 +51,39 @@ def check(
 
     It prints nothing while all is well. It exits 4 for an alarm, and 3 if too little is fetched to tell.
     """
-    from ci_history.analysis.alarms import Thresholds
-    from ci_history.app.check import CheckRequest, run_check
-    from ci_history.app.here import here_if_nothing_stored
-    from ci_history.app.settings_file import load_settings_file
+    from ci_history.analysis.alarms import MAX_CONCURRENCY_RATE, MAX_TIMEOUT_RATE, Thresholds
+    from ci_history.app.check import CheckRequest, remember, run_check
+    from ci_history.app.shared.default_repo import default_repo_if_nothing_stored
+    from ci_history.app.shared.settings_file import load_settings_file
     from ci_history.cli import filters
     from ci_history.render.check import doubt_notices, muted_notice, write_check
 
-    def rate(option: str, typed: str | None) -> float | None:
-        return None if typed is None else parse_rate(option, typed)
-
     settings = options.parse_settings(db, api_url)
     repos, owners = options.parse_repos(settings, repo), options.parse_owners(settings, org)
+    rates, kinds = (
+        {MAX_TIMEOUT_RATE: max_timeout_rate, MAX_CONCURRENCY_RATE: max_concurrency_rate},
+        options.split_commas(fail_on),
+    )
+    named_kinds = [kind for kind in kinds if kind.strip().lower() != ANY]
     thresholds = Thresholds(
-        timeout_rate=rate("--max-timeout-rate", max_timeout_rate),
-        concurrency_rate=rate("--max-concurrency-rate", max_concurrency_rate),
+        rates={option: parse_rate(option, typed) for option, typed in rates.items() if typed is not None},
         age_seconds=None if max_age is None else parse_duration("--max-age", max_age),
-        kinds=filters.parse_kinds("--fail-on", fail_on),
+        named_kinds=filters.parse_kinds("--fail-on", named_kinds, ANY),
+        takes_any=named_kinds != kinds,
     )
     clock = Clock()
     mutes = filters.parse_mutes(ignore) + load_settings_file(config).mutes_at(clock.now())
     scope = filters.parse_scope(
         repos, owners=owners, since=since, until=until, workflow=workflow, branch=branch, event=event
     )
-    request = CheckRequest(here_if_nothing_stored(settings, scope), thresholds, mutes)
+    request = CheckRequest(default_repo_if_nothing_stored(settings, scope), thresholds, mutes, only_new)
 
     with output_to(output, settings) as out:
         result = run_check(settings, request, clock)
-        write_check(result, output_format, out)
-    for notice in (*(slip.message for slip in result.slips), *doubt_notices(result)):
+        written = write_check(result, output_format, out)
+        out.flush()
+    remember(settings, result, written)
+    for notice in doubt_notices(result):
         complain(notice)
     for checked in result.by_repo.values():
         for muted in checked.muted:

@@ -4,9 +4,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ci_history.app.feedback import Feedback, Say, say_nothing
-from ci_history.render.text import visible
-from ci_history.render.workflow_log import in_workflow
+from ci_history.app.shared.feedback import Feedback, Say, say_nothing
+from ci_history.render.writers.text import in_workflow, visible
 
 
 def complain(message: str) -> None:

@@ -29,8 +29,8 @@ def demo(
 
     import platformdirs
 
-    from ci_history.app.report import ReportRequest, build_report
-    from ci_history.app.scope import Scope
+    from ci_history.app.report.build import ReportRequest, build_report
+    from ci_history.app.shared.scope import Scope
     from ci_history.demo.shop import NAME
     from ci_history.demo.tour import EXAMPLE_PULL_REQUEST, sync_demo
 
@@ -49,7 +49,10 @@ def demo(
         report = build_report(
             settings,
             ReportRequest(
-                scope, breakdown, with_details=output_format.shows_details, with_news=output_format.tells_news
+                scope,
+                breakdown,
+                with_details=output_format.shows_details,
+                with_past=output_format.tells_first_sightings,
             ),
             clock,
         )

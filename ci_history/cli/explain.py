@@ -2,14 +2,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ci_history.app.references import Ref, RunRef, quotable
+from ci_history.app.shared.references import Ref, RunRef, quotable
 from ci_history.cli import names, options
 from ci_history.cli.console import STDERR
 from ci_history.cli.output import output_to
 from ci_history.cli.verbose import showing_log
 from ci_history.clock import Clock
 from ci_history.errors import UsageError
-from ci_history.render.formats import ExplainFormat
+from ci_history.render.formats import DocumentFormat
 
 
 def explain(
@@ -27,9 +27,7 @@ def explain(
         str | None,
         options.repo_option("Where to look, if you give no URL. By default this clone's, or the only one stored."),
     ] = None,
-    output_format: Annotated[
-        ExplainFormat, Option("--format", case_sensitive=False, help="How to write it.")
-    ] = ExplainFormat.TABLE,
+    output_format: Annotated[DocumentFormat, options.FORMAT] = DocumentFormat.TABLE,
     output: options.Output = None,
     config: options.Config = None,
     no_graphql: options.NoGraphQL = False,
@@ -38,12 +36,12 @@ def explain(
     api_url: options.ApiUrl = None,
 ) -> None:
     """Why a run stopped, or the runs of a commit or pull request. It fetches what it needs."""
-    from ci_history.app.bare_numbers import settle
-    from ci_history.app.explain import ExplainRequest, explain_run
-    from ci_history.app.explain_many import explain_runs
-    from ci_history.app.settings_file import load_settings_file
-    from ci_history.render.explanation import write_explanation
-    from ci_history.render.explanations import write_explanations
+    from ci_history.app.explain.bare_numbers import settle
+    from ci_history.app.explain.many_runs import explain_runs
+    from ci_history.app.explain.one_run import ExplainRequest, explain_run
+    from ci_history.app.shared.settings_file import load_settings_file
+    from ci_history.render.explain.many_runs import write_explanations
+    from ci_history.render.explain.one_run import write_explanation
 
     settings, clock = options.parse_settings(db, api_url, no_graphql=no_graphql), Clock()
     typed, ref = _parse_subject(run, commit, pull_request, branch)

@@ -1,8 +1,9 @@
 """The period, the filters and the kinds of finding, as people type them."""
 
-from ci_history.analysis.kinds import Kind
+from ci_history.analysis.kinds import Kind, parse_id
 from ci_history.analysis.mutes import Mute
-from ci_history.app.scope import Scope
+from ci_history.app.shared.scope import Scope
+from ci_history.cli.options import split_commas
 from ci_history.cli.quantities import parse_moment
 from ci_history.errors import UsageError
 
@@ -36,13 +37,28 @@ def _parse_names(option: str, typed: list[str] | None) -> tuple[str, ...]:
     return tuple(value.strip() for value in typed or ())
 
 
-def parse_kinds(option: str, typed: list[str] | None) -> frozenset[Kind]:
-    return frozenset(_parse_kind(option, kind) for value in typed or () for kind in value.split(","))
+def parse_kinds(option: str, typed: list[str] | None, *other_choices: str) -> frozenset[Kind]:
+    return frozenset(_parse_kind(option, kind, *other_choices) for value in typed or () for kind in value.split(","))
+
+
+def parse_ids(option: str, typed: list[str] | None) -> tuple[str, ...]:
+    ids = []
+    for value in split_commas(typed):
+        parsed = parse_id(value)
+        if parsed is None:
+            raise UsageError(
+                f"{option} '{value}' is not a finding's id. `cihist report` prints them, as in hang-3f2a9c"
+            )
+        ids.append(parsed[1])
+    return tuple(ids)
 
 
 def parse_mutes(typed: list[str] | None) -> tuple[Mute, ...]:
     mutes = []
     for value in typed or ():
+        if parsed := parse_id(value):
+            mutes.append(Mute(parsed[0], id=parsed[1]))
+            continue
         kind, colon, subject = value.partition(":")
         if colon and not subject.strip():  # An unset shell variable must not mute every workflow.
             raise UsageError(f"--ignore '{value}' names no workflow; add one, or drop the colon to mute them all")
@@ -50,8 +66,8 @@ def parse_mutes(typed: list[str] | None) -> tuple[Mute, ...]:
     return tuple(mutes)
 
 
-def _parse_kind(option: str, typed: str) -> Kind:
+def _parse_kind(option: str, typed: str, *other_choices: str) -> Kind:
     kind = Kind.from_typed(typed)
     if kind is None:
-        raise UsageError(f"{option} '{typed}' is not a kind of finding: {', '.join(Kind)}")
+        raise UsageError(f"{option} '{typed}' is not a kind of finding: {', '.join([*Kind, *other_choices])}")
     return kind

@@ -18,7 +18,7 @@ def forget(
 ) -> None:
     """Stop following a repository. Its history stays unless you say --delete."""
     from ci_history.app.forget import stop_following
-    from ci_history.app.here import repo_here
+    from ci_history.app.shared.default_repo import repo_here
 
     settings = options.parse_settings(db, api_url)
     repos, owners = options.parse_repos(settings, repo), options.parse_owners(settings, org)

@@ -1,14 +1,12 @@
 from typing import Annotated
 
-from typer import Option
-
 from ci_history.cli import options
 from ci_history.cli.console import STDERR, complain
 from ci_history.cli.output import output_to
 from ci_history.clock import Clock
 from ci_history.render.formats import RowsFormat
 
-Format = Annotated[RowsFormat, Option("--format", case_sensitive=False, help="How to write it.")]
+Format = Annotated[RowsFormat, options.FORMAT]
 
 
 def limits(
@@ -25,10 +23,11 @@ def limits(
     api_url: options.ApiUrl = None,
 ) -> None:
     """Show how long each job takes, and what its time limit should be."""
-    from ci_history.app.here import here_first
     from ci_history.app.limits import build_limits
+    from ci_history.app.shared.default_repo import default_repo_first
     from ci_history.cli import filters
-    from ci_history.render.limits import all_notices, write_limits
+    from ci_history.render.limits import limits_notices, write_limits
+    from ci_history.render.words.notices import as_text
 
     settings = options.parse_settings(db, api_url)
     repos, owners = options.parse_repos(settings, repo), options.parse_owners(settings, org)
@@ -36,8 +35,8 @@ def limits(
         repos, owners=owners, since=since, until=until, workflow=workflow, branch=branch, event=event
     )
     with output_to(output, settings) as out:
-        built = build_limits(settings, here_first(settings, scope), Clock(), STDERR)
+        built = build_limits(settings, default_repo_first(settings, scope), Clock(), STDERR)
         if output_format in (RowsFormat.CSV, RowsFormat.JSON):  # Rows have no place for what is missing.
-            for notice in all_notices(built):
-                complain(notice)
+            for notice in limits_notices(built):
+                complain(as_text(notice))
         write_limits(built, output_format, out)

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperCommand
 
 from ci_history import __version__
-from ci_history.app.feedback import storage_problem
+from ci_history.app.shared.feedback import storage_problem
 from ci_history.cli import check, demo, explain, fix, forget, limits, report, runs, sql, status, sync
 from ci_history.cli.console import complain
 from ci_history.errors import AlreadyReported, CihistError, Exit

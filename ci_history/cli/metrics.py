@@ -3,16 +3,16 @@
 import io
 from pathlib import Path
 
-from ci_history.app.reading import snapshot
-from ci_history.app.report import ReportRequest, read_report
-from ci_history.app.scope import Scope
-from ci_history.app.settings import Settings
-from ci_history.app.settings_file import load_settings_file
+from ci_history.app.report.build import ReportRequest, read_report
+from ci_history.app.shared.reading import snapshot
+from ci_history.app.shared.scope import Scope
+from ci_history.app.shared.settings import Settings
+from ci_history.app.shared.settings_file import load_settings_file
 from ci_history.cli.output import parse_output, save
 from ci_history.clock import Clock
 from ci_history.errors import UsageError
 from ci_history.queries.by import By
-from ci_history.render.prometheus import write_prometheus
+from ci_history.render.report.prometheus import write_prometheus
 
 
 class MetricsFile:

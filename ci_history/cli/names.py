@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from ci_history.app.references import (
+from ci_history.app.shared.references import (
     OWNER,
     BranchRef,
     CommitRef,

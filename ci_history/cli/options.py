@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from ci_history.app.settings import Settings
+from ci_history.app.shared.settings import Settings
 from ci_history.cli import names
 from ci_history.errors import UsageError
 from ci_history.github.server import Server
@@ -47,7 +47,8 @@ Config = Annotated[
         help="The settings file, with mutes and prices. By default, this clone's .github/cihist.toml.",
     ),
 ]
-TextOrJson = Annotated[StatusFormat, Option("--format", case_sensitive=False, help="How to write it.")]
+FORMAT = Option("--format", case_sensitive=False, help="How to write it.")
+TextOrJson = Annotated[StatusFormat, FORMAT]
 Since = Annotated[
     str | None,
     Option(metavar="TIME", help="Start here: an age (7d, 24h, 2w) or a date (2026-03-04). By default, 30 days back."),
@@ -62,7 +63,10 @@ Branch = Annotated[
 Event = Annotated[list[str] | None, Option(metavar="NAME", help="Only this event, such as push. Repeat for more.")]
 Ignore = Annotated[
     list[str] | None,
-    Option(metavar="KIND[:WORKFLOW]", help="Leave out a kind of finding, as in hang or hang:CI. Repeat for more."),
+    Option(
+        metavar="KIND[:WORKFLOW]",
+        help="Leave out a finding by its id, or a kind, as in hang or hang:CI. Repeat for more.",
+    ),
 ]
 ShowAll = Annotated[bool, Option("--all", help="Show every finding and row, not only the top few.")]
 NoGraphQL = Annotated[bool, Option("--no-graphql", help="Fetch without GraphQL: the same data, for more requests.")]
@@ -95,8 +99,8 @@ def parse_repos(settings: Settings, typed: list[str] | None) -> tuple[str, ...]:
 def parse_repo(settings: Settings, typed: str) -> str:
     if typed.strip() not in (".", "./"):
         return names.parse_repo(typed, any_host=settings.server_is_named)
-    from ci_history.app.clone import NoClone
-    from ci_history.app.here import repo_of_clone
+    from ci_history.app.shared.clone import NoClone
+    from ci_history.app.shared.default_repo import repo_of_clone
 
     try:
         return repo_of_clone(settings)

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TextIO
 
-from ci_history.app.settings import Settings
+from ci_history.app.shared.settings import Settings
 from ci_history.errors import CihistError, UsageError
 
 _STDOUT_NAMES = ("-", "/dev/stdout")

@@ -67,12 +67,15 @@ def parse_moment(option: str, typed: str) -> Moment:
 
 
 def parse_rate(option: str, typed: str) -> float:
-    match = re.fullmatch(r"(\d*[.,]?\d+)\s*(%?)", typed.strip(), re.ASCII)
+    match = re.fullmatch(r"(\d*[.,]?\d+)\s*(\\?%|pct|percent|)", typed.strip().lower(), re.ASCII)
     number = Decimal(match[1].replace(",", ".")) if match else None
     if not match or number is None or number > 100:
         raise UsageError(f"{option} '{typed}' is not a percentage from 0% to 100%")
     if number and not match[2]:
-        raise UsageError(f"{option} '{typed}' could be a fraction or a percentage; write it with %, like 2%")
+        raise UsageError(
+            f"{option} '{typed}' could be a fraction or a percentage. Write {match[1]}%, or in a crontab"
+            f" {match[1]}pct, since cron cuts its line at a %"
+        )
     # Dividing a float would put 2.9% a little below 29 of 1,000.
     return float(number / 100)
 

@@ -12,13 +12,13 @@ from ci_history.queries.by import By
 from ci_history.render.formats import ReportFormat
 
 if TYPE_CHECKING:
-    from ci_history.app.report import Report
+    from ci_history.app.report.build import Report
 
 ByOption = Annotated[
     list[By] | None,
     Option("--by", metavar="KEY", case_sensitive=False, help=f"Break the counts down by one of: {', '.join(By)}."),
 ]
-Format = Annotated[ReportFormat, Option("--format", case_sensitive=False, help="How to write it.")]
+Format = Annotated[ReportFormat, options.FORMAT]
 
 
 def report(
@@ -42,9 +42,9 @@ def report(
     api_url: options.ApiUrl = None,
 ) -> None:
     """Count the runs that were cancelled or timed out, and say what to change."""
-    from ci_history.app import here
-    from ci_history.app.report import ReportRequest, build_report
-    from ci_history.app.settings_file import load_settings_file
+    from ci_history.app.report.build import ReportRequest, build_report
+    from ci_history.app.shared import default_repo
+    from ci_history.app.shared.settings_file import load_settings_file
     from ci_history.cli import filters
 
     settings = options.parse_settings(db, api_url, no_graphql=no_graphql)
@@ -54,13 +54,14 @@ def report(
     scope = filters.parse_scope(
         repos, owners=owners, since=since, until=until, workflow=workflow, branch=branch, event=event
     )
-    scope = here.here_if_nothing_stored(settings, scope)
+    names_any = scope.names_any
+    scope = default_repo.default_repo_if_nothing_stored(settings, scope)
     request = ReportRequest(
-        scope=here.with_repos_of_owners(settings, scope) if sync_first else scope,
+        scope=default_repo.with_repos_of_owners(settings, scope) if sync_first else scope,
         by=one_breakdown(by, output_format),
         mutes=mutes,
         with_details=output_format.shows_details,
-        with_news=output_format.tells_news,
+        with_past=output_format.tells_first_sightings,
         sync_first=sync_first,
         prices=file.prices,
     )
@@ -68,6 +69,8 @@ def report(
         with showing_log(verbose):
             built = build_report(settings, request, clock, STDERR)
         print_report(built, output_format, out, show_all=show_all)
+    if not names_any and (left_out := default_repo.left_out_repo(settings, built.repos)):
+        complain(f"this report leaves out {left_out}, the repository here. For that one, add --repo .")
 
 
 def one_breakdown(typed: list[By] | None, output_format: ReportFormat) -> By | None:
@@ -86,14 +89,14 @@ def one_breakdown(typed: list[By] | None, output_format: ReportFormat) -> By | N
 
 
 def print_report(built: "Report", output_format: ReportFormat, out: TextIO, *, show_all: bool) -> None:
-    from ci_history.render import notices
-    from ci_history.render.report import write_report
+    from ci_history.render.report.write import write_report
+    from ci_history.render.words import notices
 
     if output_format is ReportFormat.CSV:  # CSV has no place for what a report must say first.
-        for notice in notices.all_notices(built):
-            complain(notice)
+        for notice in notices.notices(built):
+            complain(notices.as_text(notice))
     elif output_format is ReportFormat.JSON or not out.isatty():
         # Whoever typed the command may never read the file that the report goes to.
-        for slip in built.slips:
-            complain(slip.message)
+        for unmatched in built.unmatched:
+            complain(notices.unmatched_sentence(unmatched))
     write_report(built, output_format, out, show_all=show_all)

@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ci_history.app.references import CommitRef, PullRequestRef, check_host, quotable
-from ci_history.app.settings import Settings
+from ci_history.app.shared.references import CommitRef, PullRequestRef, check_host, quotable
+from ci_history.app.shared.settings import Settings
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
 from ci_history.cli import names, options
 from ci_history.cli.console import STDERR, complain
@@ -16,7 +16,7 @@ from ci_history.render.formats import RowsFormat
 
 if TYPE_CHECKING:
     from ci_history.app.runs import RunList
-    from ci_history.app.scope import Scope
+    from ci_history.app.shared.scope import Scope
 
 TABLE_ROWS = 20
 _CAUSES = {"timeout": TIMEOUTS} | {cause.value: frozenset({cause}) for cause in Cause}
@@ -31,7 +31,7 @@ Limit = Annotated[
     str | None,
     Option(metavar="N", help=f"Only the newest N. By default {TABLE_ROWS} in a table, and all in other formats."),
 ]
-Format = Annotated[RowsFormat, Option("--format", case_sensitive=False, help="How to write it.")]
+Format = Annotated[RowsFormat, options.FORMAT]
 
 
 def runs(
@@ -52,10 +52,11 @@ def runs(
     api_url: options.ApiUrl = None,
 ) -> None:
     """List the runs behind a count, newest first, with why each stopped and its link."""
-    from ci_history.app.here import here_first
     from ci_history.app.runs import RunsRequest, list_runs
+    from ci_history.app.shared.default_repo import default_repo_first
     from ci_history.cli import filters
-    from ci_history.render.runs import all_notices, write_runs
+    from ci_history.render.runs import runs_notices, write_runs
+    from ci_history.render.words.notices import as_text
 
     settings = options.parse_settings(db, api_url)
     repos, owners = options.parse_repos(settings, repo), options.parse_owners(settings, org)
@@ -70,13 +71,13 @@ def runs(
         pull_ref = names.parse_pull_request(pull_request)
         number, scope = pull_ref.number, _in_repo_of(pull_ref, pull_request, scope, settings)
     causes, most = _parse_causes(cause), _parse_limit(limit, output_format)
-    request = RunsRequest(here_first(settings, scope), causes, sha, number, most)
+    request = RunsRequest(default_repo_first(settings, scope), causes, sha, number, most)
     with output_to(output, settings) as out:
 
         def show(listed: "RunList") -> None:
             if output_format in (RowsFormat.CSV, RowsFormat.JSON):  # Rows have no place for what is missing.
-                for notice in all_notices(listed):
-                    complain(notice)
+                for notice in runs_notices(listed):
+                    complain(as_text(notice))
             write_runs(listed, output_format, out)
 
         list_runs(settings, request, Clock(), STDERR, show)
@@ -98,7 +99,7 @@ def _parse_causes(typed: list[str] | None) -> frozenset[Cause]:
 
 
 def _parse_cause(typed: str) -> frozenset[Cause]:
-    """A table prints job_timeout as "job timeout", and people type what they have read."""
+    """People type a space or a hyphen for the underscore."""
     name = "_".join(typed.lower().replace("-", " ").split())
     if name not in _CAUSES:
         raise UsageError(f"--cause '{typed}' is not a cause. Choose from {', '.join(_CAUSES)}")

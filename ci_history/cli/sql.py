@@ -25,7 +25,7 @@ def sql(
 ) -> None:
     """Run your own read-only SQL on the history."""
     from ci_history.app.sql import list_views, query_result
-    from ci_history.render.rows import write_rows, write_views
+    from ci_history.render.sql import write_rows, write_views
 
     settings = options.parse_settings(db)
     with output_to(output, settings) as out:

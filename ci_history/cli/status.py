@@ -9,10 +9,10 @@ def status(
 ) -> None:
     """Show what is stored, what is missing and why, and the quota."""
     from ci_history.app.status import read_status
-    from ci_history.render.data import write_json
     from ci_history.render.status import outline
     from ci_history.render.status_data import status_json
-    from ci_history.render.terminal import write_terminal
+    from ci_history.render.writers.data import write_json
+    from ci_history.render.writers.terminal import write_terminal
 
     settings = options.parse_settings(db)
     with output_to(output, settings) as out:

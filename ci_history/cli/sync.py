@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ci_history.app.sync_options import Depth, SyncOptions
+from ci_history.app.sync.options import Depth, SyncOptions
 from ci_history.cli import options
 from ci_history.cli.console import STDERR
 from ci_history.cli.quantities import parse_count, parse_duration, parse_moment, parse_rate
@@ -55,7 +55,7 @@ def sync(
     api_url: options.ApiUrl = None,
 ) -> int:
     """Fetch new runs from GitHub. With no --repo or --org, sync all that you synced before."""
-    from ci_history.app.sync import sync_every, sync_once
+    from ci_history.app.sync.rounds import sync_every, sync_once
 
     settings = replace(options.parse_settings(db, api_url, no_graphql=no_graphql), token_file=token_file)
     clock = Clock()

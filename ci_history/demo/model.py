@@ -56,6 +56,7 @@ class Run:
     title: str = "A change"
     actor: str = "example-dev"
     number: int = 1
+    committed_at: int | None = None
     id: int = field(default_factory=new_id)
 
     @property

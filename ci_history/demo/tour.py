@@ -2,8 +2,8 @@
 
 import httpx
 
-from ci_history.app.fetching import sync_simulation
-from ci_history.app.settings import Settings
+from ci_history.app.shared.fetching import sync_simulation
+from ci_history.app.shared.settings import Settings
 from ci_history.clock import Clock
 from ci_history.demo import shop
 from ci_history.demo.github import SimulatedGitHub

@@ -52,6 +52,10 @@ class _PullRequestOfRun(BaseModel):
     number: Integer
 
 
+class _HeadCommit(BaseModel):
+    timestamp: Time | None = None
+
+
 class _Run(_Identified):
     workflow_id: Integer
     event: Text
@@ -65,6 +69,7 @@ class _Run(_Identified):
     head_repository: _RepositoryOfRun | None = None
     head_branch: Text | None = None
     head_sha: Text | None = None
+    head_commit: _HeadCommit | None = None
     actor: _User | None = None
     triggering_actor: _User | None = None
     pull_requests: list[_PullRequestOfRun] | None = None
@@ -93,6 +98,7 @@ class _Job(_Identified):
     labels: list[Text] | None = None
     runner_id: Integer | None = None
     runner_name: Text | None = None
+    status: Text | None = None
     conclusion: Text | None = None
     created_at: Time | None = None
     started_at: Time | None = None
@@ -186,6 +192,7 @@ def parse_run(json: object) -> values.Run:
         from_fork=from_fork,
         fork=head.full_name if head and from_fork else None,
         head_sha=run.head_sha,
+        committed_at=seconds(run.head_commit.timestamp) if run.head_commit else None,
         actor=run.actor.login if run.actor else None,
         pull_request=_pull_request_number(run),
         check_suite_id=run.check_suite_id,
@@ -215,6 +222,7 @@ def parse_job(json: object) -> values.Job:
         name=job.name,
         runner=",".join(sorted(job.labels or ())),
         runner_name=job.runner_name or None,
+        status=job.status or "queued",
         conclusion=job.conclusion,
         created_at=seconds(job.created_at),
         started_at=seconds(job.started_at) if got_a_runner else None,

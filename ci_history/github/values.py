@@ -55,6 +55,7 @@ class Run:
     from_fork: bool
     fork: str | None  # It is also None where the fork was deleted.
     head_sha: str | None
+    committed_at: int | None
     actor: str | None
     pull_request: int | None
     check_suite_id: int | None
@@ -110,6 +111,7 @@ class Job:
     name: str
     runner: str
     runner_name: str | None
+    status: str
     conclusion: str | None
     created_at: int | None
     started_at: int | None  # It is None if the job never got a runner.

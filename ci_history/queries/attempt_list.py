@@ -2,11 +2,12 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, fields, replace
 
+from ci_history.causes.model import AttemptKey
 from ci_history.causes.vocabulary import NEVER_RAN, Cause
-from ci_history.queries.attempts import AttemptKey
 from ci_history.queries.selection import BRANCH_LABEL, Selection
 from ci_history.store.pull_requests import StoredPullRequest
 
@@ -26,7 +27,7 @@ class ListedAttempt:
     event: str
     branch: str | None
     head_repo: str | None
-    head_sha: str
+    head_sha: str | None
     created_at: str
     started_at: str | None
     ended_at: str | None
@@ -39,6 +40,8 @@ class ListedAttempt:
     replaced_by: int | None
     run_seconds: int | None
     url: str
+    pull_request: int | None
+    replacement: str | None
     branch_label: str | None
 
     @property
@@ -117,3 +120,17 @@ def first_created_at(db: sqlite3.Connection, wanted: AttemptFilter) -> str | Non
     query = f"SELECT min(created_at) FROM attempt_outcomes WHERE {wanted.where}"
     first: str | None = db.execute(query, wanted.params).fetchone()[0]
     return first
+
+
+def jobs_at_fault(db: sqlite3.Connection, run_ids: Collection[int]) -> dict[AttemptKey, list[tuple[str, int | None]]]:
+    """Gives the name of each job that gave its attempt the cause, and the limit that it hit."""
+    query = """
+        SELECT run_id, attempt, job, limit_seconds FROM job_outcomes AS job
+        WHERE run_id IN (SELECT value FROM json_each(?)) AND cause NOT NULL AND cause != 'concurrency'
+        AND cause = (SELECT cause FROM attempts WHERE run_id = job.run_id AND number = job.attempt)
+        ORDER BY ended_at, job_id
+    """
+    jobs = defaultdict(list)
+    for run_id, attempt, name, limit_seconds in db.execute(query, (json.dumps(list(run_ids)),)):
+        jobs[run_id, attempt].append((name, limit_seconds))
+    return jobs

@@ -5,7 +5,7 @@ import sqlite3
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ci_history.queries.attempts import Attempt
+from ci_history.causes.model import Attempt
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,15 @@
 """Everything stored about why one run stopped."""
 
+import json
 import sqlite3
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from ci_history.causes.jobs import Siblings
-from ci_history.causes.vocabulary import TIMEOUTS, Cause
+from ci_history.causes.vocabulary import Cause
 from ci_history.queries.selection import STEP_IS_TIMED
-from ci_history.queries.usual_time import UsualTime, usual_time
-from ci_history.store import backlog, verdicts
+from ci_history.store import backlog, open_jobs, verdicts
+from ci_history.store.open_jobs import OpenJob
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,7 @@ class JobDetail:
     step: str | None  # The job was in this step when it stopped.
     failed_steps: list[str]  # These had failed before it stopped.
     cancelled_with: int | None  # An unread job names the sibling that was read in its place.
-    runner: str | None
     ended_at: int | None
-    usual: UsualTime | None  # This is set for a job that timed out, if any of its runs passed.
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ class AttemptDetail:
     started_at: int | None
     ended_at: int | None
     awaits_successor: bool  # The runs that could have replaced it are not listed yet.
+    open_jobs: list[OpenJob]  # An unfinished attempt has these, once they have been peeked at.
 
     @property
     def stopped_at(self) -> int | None:
@@ -97,15 +98,18 @@ class Explanation:
 
 
 def find_run(db: sqlite3.Connection, run_id: int | None) -> RunSummary | None:
+    return find_runs(db, [run_id]).get(run_id) if run_id else None
+
+
+def find_runs(db: sqlite3.Connection, run_ids: Collection[int]) -> dict[int, RunSummary]:
     query = """
         SELECT repo, run_id, workflow, title, event, branch, head_repo, head_sha, strftime('%s', created_at) + 0, url,
             workflow_id, actor, attempts,
             (SELECT status FROM attempt_outcomes WHERE run_id = run.run_id AND attempt = run.attempts),
             final_conclusion, final_cause
-        FROM run_outcomes AS run WHERE run_id = ?
+        FROM run_outcomes AS run WHERE run_id IN (SELECT value FROM json_each(?))
     """
-    row = db.execute(query, (run_id,)).fetchone()
-    return RunSummary(*row) if row else None
+    return {row[1]: RunSummary(*row) for row in db.execute(query, (json.dumps(list(run_ids)),))}
 
 
 def run_of_job(db: sqlite3.Connection, job_id: int) -> int | None:
@@ -144,24 +148,25 @@ def _attempt(db: sqlite3.Connection, run: RunSummary, number: int) -> AttemptDet
         concurrency_group=group,
         url=url,
         replaced_by=None if awaits_successor else find_run(db, replaced_by),
-        jobs=_jobs(db, run, verdicts.stopped_jobs(db, run.run_id, number)),
+        jobs=_jobs(db, verdicts.stopped_jobs(db, run.run_id, number)),
         any_job_ran=bool(any_job_ran),
         started_at=started_at,
         ended_at=ended_at,
         awaits_successor=awaits_successor,
+        open_jobs=open_jobs.load(db, run.run_id, number),
     )
 
 
-def _jobs(db: sqlite3.Connection, run: RunSummary, siblings: Siblings) -> list[JobDetail]:
+def _jobs(db: sqlite3.Connection, siblings: Siblings) -> list[JobDetail]:
     query = """
-        SELECT job, cause, basis, limit_seconds, run_seconds, started_at NOT NULL, url, runner,
+        SELECT job, cause, basis, limit_seconds, run_seconds, started_at NOT NULL, url,
             strftime('%s', ended_at) + 0
         FROM job_outcomes WHERE job_id = ?
     """
     details = []
     for job in siblings.in_order:
         row = db.execute(query, (job.id,)).fetchone()
-        name, cause, basis, limit_seconds, run_seconds, started, url, runner, ended_at = row
+        name, cause, basis, limit_seconds, run_seconds, started, url, ended_at = row
         steps = _steps(db, job.id, cause)
         sibling = siblings.cancelled_with(job) if cause == Cause.UNREAD else None
         details.append(
@@ -179,9 +184,7 @@ def _jobs(db: sqlite3.Connection, run: RunSummary, siblings: Siblings) -> list[J
                 step=steps.stopped_in,
                 failed_steps=steps.failed_before,
                 cancelled_with=sibling.id if sibling else None,
-                runner=runner,
                 ended_at=ended_at,
-                usual=usual_time(db, run.repo, run.workflow_id, name, run.created_at) if cause in TIMEOUTS else None,
             )
         )
     return details

@@ -9,7 +9,6 @@ from ci_history.queries.group_families import fold
 from ci_history.queries.groups import Group, break_down
 from ci_history.queries.selection import Selection
 from ci_history.queries.totals import Totals
-from ci_history.queries.trend import Trend, trend_of
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,6 @@ class Figures:
     awaits_sync: bool  # A sync could still change the counts of attempts.
     before: PeriodBefore
     hidden_timeouts: int
-    trend: Trend
     by: By | None
     groups: list[Group]
     folded_groups: list[Group]  # These are `groups`, with like concurrency groups added together.
@@ -48,7 +46,6 @@ def gather(db: sqlite3.Connection, selection: Selection, by: By | None = None) -
         awaits_sync=counting.without_finished(by_repo).awaits_sync,
         before=period_before(db, selection),
         hidden_timeouts=run_counts.hidden_timeouts,
-        trend=trend_of(db, selection, totals.coverage),
         by=by,
         groups=groups,
         folded_groups=fold(db, selection, groups) if by is By.GROUP else groups,

@@ -1,13 +1,13 @@
 """The counts by cause, broken down by workflow, job, day and so on."""
 
 import sqlite3
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ci_history.causes.model import AttemptKey
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
-from ci_history.queries.attempts import AttemptKey
-from ci_history.queries.billing import BILLED_MINUTES, RunnerMinutes
+from ci_history.queries.billing import BILLED_MINUTES, Usage
 from ci_history.queries.by import By
 from ci_history.queries.coverage import Coverage, Span, deciding
 from ci_history.queries.selection import BRANCH_LABEL, RAN, Selection
@@ -57,8 +57,8 @@ class Group:
         tallies = [self.causes[cause] for cause in causes if cause in self.causes]
         return sum(tally.jobs if self.counts_jobs else tally.attempts for tally in tallies)
 
-    def billed(self, *causes: Cause) -> RunnerMinutes:
-        return sum((self.causes[cause].billed for cause in causes if cause in self.causes), Counter())
+    def usage(self, *causes: Cause) -> Usage:
+        return sum((self.causes[cause].usage for cause in causes if cause in self.causes), Usage())
 
 
 def break_down(db: sqlite3.Connection, selection: Selection, by: By, coverages: list[Coverage]) -> list[Group]:

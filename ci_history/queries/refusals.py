@@ -5,8 +5,8 @@ import sqlite3
 from collections import defaultdict
 
 from ci_history.causes.messages import most_telling
+from ci_history.causes.model import Attempt
 from ci_history.causes.vocabulary import Cause
-from ci_history.queries.attempts import Attempt
 
 
 def refusal_messages(db: sqlite3.Connection, attempts: list[Attempt]) -> dict[Attempt, str]:

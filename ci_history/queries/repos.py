@@ -36,9 +36,9 @@ def unfinished(db: sqlite3.Connection, names: Iterable[str]) -> tuple[str, ...]:
 
 
 def sole_repository(db: sqlite3.Connection) -> str | None:
-    """Names the stored repository, if there is exactly one."""
-    stored = repositories.everything(db)
-    return stored[0].name if len(stored) == 1 else None
+    """Names the stored repository, if there is exactly one. One that only `explain` has touched gives way."""
+    stored = reportable(db) or [repo.name for repo in repositories.everything(db)]
+    return stored[0] if len(stored) == 1 else None
 
 
 def current_names(db: sqlite3.Connection, names: Iterable[str]) -> tuple[str, ...]:

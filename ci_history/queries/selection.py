@@ -22,6 +22,8 @@ _CONDITIONS = {
     "workflow": """
         workflow = {value} COLLATE NOCASE
         OR substr('/' || workflow_path, -length({value}) - 1) = '/' || {value} COLLATE NOCASE
+        OR {value} LIKE '% (%)' AND workflow || ' (' || replace(workflow_path, '.github/workflows/', '') || ')'
+            = {value} COLLATE NOCASE
     """,
     # A fork's owner matches in any letter case, but to git `fix` and `Fix` are two branches.
     "branch": BRANCH_LABEL + " = {value} COLLATE NOCASE AND substr({value}, -length(branch)) = branch",

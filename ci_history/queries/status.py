@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ci_history.github.budget import DEFAULT_RESERVE, Quota
 from ci_history.github.server import Server
 from ci_history.github.values import GraphQLState
+from ci_history.queries.blind_spots import IS_AN_UNKNOWN_ERROR
 from ci_history.queries.coverage import Coverage, coverage_of
 from ci_history.queries.selection import Selection
 from ci_history.queries.workflow_files import MissingFiles, missing_files
@@ -123,11 +124,10 @@ def _status(db: sqlite3.Connection, repo: Repository, now: int, *, by_graphql: b
 
     [runs] = db.execute("SELECT count(*) FROM runs WHERE repo_id = ?", (repo.id,)).fetchone()
     messages = counts(
-        """
+        f"""
         SELECT message, count(DISTINCT job_id) FROM job_annotations
         WHERE job_id IN (SELECT job_id FROM job_outcomes WHERE repo = :repo AND cause = 'unknown')
-        AND level = 'failure' AND message NOT IN ('The operation was canceled.', 'A task was canceled.')
-        GROUP BY 1
+        AND {IS_AN_UNKNOWN_ERROR} GROUP BY 1
         """
     )
     requests = requests_left(db, repo, STAGES[Depth.JOBS], 0, by_graphql=by_graphql)

@@ -1,4 +1,4 @@
-"""What a filter or a mute could match, in any period."""
+"""What a filter or a mute could match."""
 
 import json
 import sqlite3
@@ -12,6 +12,11 @@ _COLUMNS = {"workflow": "workflow", "branch": BRANCH_LABEL, "event": "event"}
 
 def has_matching_run(db: sqlite3.Connection, selection: Selection) -> bool:
     query = f"SELECT 1 FROM run_outcomes WHERE {_in_any_period(selection)} LIMIT 1"
+    return db.execute(query, selection.params).fetchone() is not None
+
+
+def has_run_in_period(db: sqlite3.Connection, selection: Selection) -> bool:
+    query = f"SELECT 1 FROM run_outcomes WHERE {selection.where} LIMIT 1"
     return db.execute(query, selection.params).fetchone() is not None
 
 

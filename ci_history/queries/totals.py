@@ -1,13 +1,12 @@
 """Attempts, jobs and minutes by cause."""
 
-import json
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ci_history.causes.vocabulary import NEVER_RAN, TIMEOUTS, Basis, Cause
-from ci_history.queries.billing import BILLED_MINUTES, RunnerMinutes
+from ci_history.queries.billing import BILLED_MINUTES, Usage
 from ci_history.queries.coverage import Coverage, coverage_of
 from ci_history.queries.selection import RAN, TIMED_OUT, Selection
 
@@ -18,7 +17,11 @@ class Tally:
     inferred: int = 0
     jobs: int = 0
     seconds: int = 0
-    billed: RunnerMinutes = field(default_factory=Counter)
+    billed: Counter[str | None] = field(default_factory=Counter)
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(self.seconds, self.billed)
 
     def add_jobs(self, runner: str | None, jobs: int, seconds: int, billed_minutes: int) -> None:
         self.jobs += jobs
@@ -54,8 +57,8 @@ class Totals:
     def count(self, *causes: Cause) -> int:
         return sum(self.causes[cause].attempts for cause in causes)
 
-    def billed(self, *causes: Cause) -> RunnerMinutes:
-        return sum((self.causes[cause].billed for cause in causes), Counter())
+    def usage(self, *causes: Cause) -> Usage:
+        return sum((self.causes[cause].usage for cause in causes), Usage())
 
     @property
     def is_listed(self) -> bool:
@@ -82,10 +85,6 @@ class Totals:
 class RunCounts:
     runs: int
     hidden_timeouts: int  # These attempts timed out in runs that GitHub now shows as green.
-
-
-def count_attempts(db: sqlite3.Connection, selection: Selection) -> Totals:
-    return combined(count_by_repo(db, selection).values())
 
 
 def count_by_repo(db: sqlite3.Connection, selection: Selection) -> dict[str, Totals]:
@@ -152,13 +151,15 @@ def add_jobs(db: sqlite3.Connection, selection: Selection, by_repo: dict[str, To
         by_repo[repo].causes[cause].add_jobs(runner, jobs, seconds, billed_minutes)
 
 
-def count_per_commit(db: sqlite3.Connection, selection: Selection, causes: Iterable[Cause]) -> list[int]:
-    """For each commit that has attempts with these causes, says how many."""
+def count_per_commit(
+    db: sqlite3.Connection, selection: Selection, condition: str, params: dict[str, object]
+) -> list[int]:
+    """For each commit that has such attempts, says how many."""
     query = f"""
-        SELECT count(*) FROM attempt_outcomes WHERE {selection.where}
-        AND cause IN (SELECT value FROM json_each(:causes)) GROUP BY repo, coalesce(head_sha, run_id)
+        SELECT count(*) FROM attempt_outcomes WHERE {selection.where} AND {condition}
+        GROUP BY repo, coalesce(head_sha, run_id)
     """
-    return [count for (count,) in db.execute(query, selection.params | {"causes": json.dumps(list(causes))})]
+    return [count for (count,) in db.execute(query, selection.params | params)]
 
 
 def count_runs(db: sqlite3.Connection, selection: Selection) -> RunCounts:

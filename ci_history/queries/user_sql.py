@@ -1,5 +1,6 @@
 """Runs a user's own query, which cannot write anywhere."""
 
+import math
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,12 +25,36 @@ class QueryResult:
     repo_urls: frozenset[str]  # A link to a run of one of these is not a stranger's.
 
 
+class _Percentile:
+    """Interpolates between neighbours, as SQLite's own extension does."""
+
+    def __init__(self) -> None:
+        self._values: list[float] = []
+        self._percent = 50.0
+
+    def step(self, value: float | None, percent: float = 50) -> None:
+        if not 0 <= percent <= 100 or not isinstance(value, int | float | None):
+            raise ValueError
+        self._values += [] if value is None else [value]
+        self._percent = percent
+
+    def finalize(self) -> float | None:
+        if not self._values:
+            return None
+        self._values.sort()
+        place = (len(self._values) - 1) * self._percent / 100
+        below, above = self._values[math.floor(place)], self._values[math.ceil(place)]
+        return below + (above - below) * (place % 1)
+
+
 @contextmanager
 def run_query(db: sqlite3.Connection, query: str) -> Iterator[QueryResult]:
     """The connection can only read from then on."""
     for function in ("json_each('[]')", "json_tree('[]')", "pragma_table_info('coverage')"):
         db.execute(f"SELECT 1 FROM {function} LIMIT 0")  # Its first use counts as a change of schema.
     repo_urls = frozenset(repo.url for repo in repositories.everything(db))
+    db.create_aggregate("median", 1, _Percentile)  # type: ignore[arg-type]
+    db.create_aggregate("percentile", 2, _Percentile)  # type: ignore[arg-type]
     db.execute("PRAGMA query_only = ON")
     db.set_authorizer(_reads_only)  # The pragma alone would still allow ATTACH, and could be turned off.
     db.set_progress_handler(lambda: False, 100_000)  # This lets Ctrl-C through.
@@ -48,6 +73,8 @@ def run_query(db: sqlite3.Connection, query: str) -> Iterator[QueryResult]:
 
 
 def _refusal(db: sqlite3.Connection, query: str, problem: sqlite3.Error) -> str:
+    if "user-defined aggregate" in str(problem):
+        return "median(x) and percentile(x, p) take numbers, with p from 0 to 100"
     if advice := hint(str(problem), query, view_columns(db)):
         return f"{problem}. {advice}"
     denied = error_code(problem) in (sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY)

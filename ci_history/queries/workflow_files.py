@@ -1,40 +1,36 @@
 """The default branch's workflow files, and where they define each job that has been seen."""
 
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from ci_history.queries.executions import JobKey
 from ci_history.store import workflow_files
 from ci_history.store.repositories import FilesProblem as FilesProblem
 from ci_history.store.repositories import Repository
 from ci_history.sync.requests_left import requests_for_files
 from ci_history.workflows.model import LimitState, Trace
 
-JobKey = tuple[int, str]  # This is a workflow's id, and a job's name as the API gives it.
-
 
 @dataclass(frozen=True)
 class MissingFiles:
-    problem: FilesProblem | None
-    awaits_sync: bool
-    unreadable: dict[str, str]  # Each path has the reason.
+    problem: FilesProblem | None = None
+    awaits_sync: bool = False
+    unreadable: dict[str, str] = field(default_factory=dict)  # Each path has the reason.
+
+    def is_whole_for(self, path: str) -> bool:
+        return not (self.problem or self.awaits_sync or path in self.unreadable)
 
 
 def traces(db: sqlite3.Connection, repo_id: int) -> dict[JobKey, Trace]:
     """Leaves out the names that no file explains."""
     query = """
-        SELECT workflow_id, name, path, job_key, line, limit_state, limit_line, timeout_minutes FROM job_names
+        SELECT workflow_id, name, path, job_key, line, limit_state, limit_line, timeout_minutes, leg FROM job_names
         WHERE repo_id = ? AND job_key NOT NULL
     """
     return {
-        (workflow_id, name): Trace(path, job_key, line, LimitState(state), limit_line, minutes)
-        for workflow_id, name, path, job_key, line, state, limit_line, minutes in db.execute(query, (repo_id,))
+        (workflow_id, name): Trace(path, job_key, line, LimitState(state), limit_line, minutes, leg)
+        for workflow_id, name, path, job_key, line, state, limit_line, minutes, leg in db.execute(query, (repo_id,))
     }
-
-
-def contents(db: sqlite3.Connection, repo_id: int) -> dict[str, bytes]:
-    """Gives the files that are fetched, by path."""
-    query = "SELECT path, content FROM workflow_files JOIN blobs ON sha = blob_sha WHERE repo_id = ? ORDER BY path"
-    return dict(db.execute(query, (repo_id,)))
 
 
 def missing_files(db: sqlite3.Connection, repo: Repository) -> MissingFiles:

@@ -17,8 +17,8 @@ class ReportFormat(StrEnum):
         return self is ReportFormat.HTML
 
     @property
-    def tells_news(self) -> bool:
-        return self is ReportFormat.SLACK
+    def tells_first_sightings(self) -> bool:
+        return self in (ReportFormat.SLACK, ReportFormat.JSON)
 
 
 class RowsFormat(StrEnum):
@@ -28,13 +28,28 @@ class RowsFormat(StrEnum):
     MARKDOWN = "markdown"
 
 
-class ExplainFormat(StrEnum):
+class DocumentFormat(StrEnum):
+    """For `explain` and `review`."""
+
     TABLE = "table"
+    JSON = "json"
+    MARKDOWN = "markdown"
+
+
+class CheckFormat(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    SLACK = "slack"
+
+
+class FixFormat(StrEnum):
+    DIFF = "diff"
+    MARKDOWN = "markdown"
     JSON = "json"
 
 
 class StatusFormat(StrEnum):
-    """For `status` and `check`."""
+    """For `status` and `doctor`."""
 
     TABLE = "table"
     JSON = "json"

@@ -7,27 +7,23 @@ from ci_history.github.budget import Quota
 from ci_history.links import shortened
 from ci_history.queries.coverage import STALE_SECONDS
 from ci_history.queries.status import RepoStatus
-from ci_history.render.blocks import Block, Line, Outline
-from ci_history.render.files_notice import files_notices
+from ci_history.render.words.notices import files_notices
+from ci_history.render.words.vocabulary import UNREAD_REASONS
+from ci_history.render.writers.blocks import Block, Line, Outline
 from ci_history.times import utc
 from ci_history.words import about, ago, count, counts, date, span
 
 MOST_FAILURES = 10
 _LONGEST_MESSAGE = 300
-_WHY_UNREAD = {
-    "pending": "not fetched yet",
-    "forbidden": "that the token may not read",
-    "gone": "that GitHub has deleted",
-}
 
 
 def outline(status: Status) -> Outline:
     contents = status.contents
     if not (contents.repos or contents.owners or contents.unreached_repos):
-        return [[Line(f"Nothing is stored in {status.path} yet. Start with: {_sync(status)} --repo OWNER/NAME")]]
+        return [[Line(f"Nothing is stored in {status.path} yet.", command=f"{_sync(status)} --repo OWNER/NAME")]]
     repos = [line for repo in contents.repos for line in _repository(repo, status.now)]
     repos += [Line(f"{name} is waiting for a sync to reach it.") for name in contents.unreached_repos]
-    return [section for section in (_overview(status), repos, _next_step(status)) if section]
+    return [_overview(status), repos, _next_step(status)]
 
 
 def _overview(status: Status) -> list[Block]:
@@ -63,9 +59,9 @@ def _next_step(status: Status) -> list[Block]:
         waits = ", with waits for the hourly quota (add --wait)" if left.waits_for_quota else ""
         lines.append(Line(f"Fetching the rest takes {about(left.seconds)}{waits}."))
     if contents.unreached_repos or any(repo.is_followed for repo in behind):
-        lines.append(Line(f"To catch up: {_sync(status)}"))
+        lines.append(Line("There is more to fetch.", command=_sync(status)))
     elif behind:
-        lines.append(Line(f"To fetch the rest of one, and follow it: {_sync(status)} --repo {behind[0].name}"))
+        lines.append(Line("There is more to fetch.", command=f"{_sync(status)} --repo {behind[0].name}"))
     return lines
 
 
@@ -105,8 +101,7 @@ def _what_is_missing(status: RepoStatus) -> list[str]:
     not_listed = "Never listed" if coverage.is_finished else "Not listed yet"
     facts = [f"{not_listed}: {span(gap.since, gap.until)}." for gap in coverage.missing]
     if unread := status.unread_attempts:
-        reasons = counts({_WHY_UNREAD.get(reason, reason): number for reason, number in unread.items()})
-        facts.append(f"Attempts with no cause known: {reasons}.")
+        facts += [f"{count(number, 'stopped attempt')} {UNREAD_REASONS[why]}." for why, number in unread.items()]
     if repo.finished_at is not None:
         why = "archived" if repo.archived else "deleted or moved away"
         facts.append(f"Finished history since {date(repo.finished_at)}: it was {why}, so there is no more to fetch.")
@@ -124,6 +119,8 @@ def _what_is_missing(status: RepoStatus) -> list[str]:
 
 
 def problems(status: RepoStatus, now: int) -> list[str]:
+    if status.coverage.is_finished and status.coverage.repo.not_found:  # Nothing of it will be fetched again.
+        return [f"Error: {status.coverage.repo.error}"] if status.coverage.repo.following == "by_name" else []
     error = status.coverage.repo.error
     told_below = [f"{failed.key}: {failed.message}" for failed in status.failed_fetches[:MOST_FAILURES]]
     found = [f"Error: {error}"] if error and error not in told_below else []

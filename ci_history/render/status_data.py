@@ -5,9 +5,8 @@ from ci_history.github.budget import Quota
 from ci_history.queries.coverage import Span
 from ci_history.queries.status import RepoStatus
 from ci_history.render.status import problems
+from ci_history.render.words.vocabulary import UNREAD_REASONS
 from ci_history.times import iso
-
-_UNREAD_REASONS = ("pending", "forbidden", "gone")
 
 
 def status_json(status: Status) -> dict[str, object]:
@@ -41,7 +40,7 @@ def _repository(status: RepoStatus, now: int) -> dict[str, object]:
         "last_sync_at": iso(repo.synced_at) if repo.synced_at else None,
         "listed": [_span(span) for span in coverage.listed],
         "missing": [_span(span) for span in coverage.missing],
-        "unread": {reason: status.unread_attempts[reason] for reason in _UNREAD_REASONS},
+        "unread": {reason: status.unread_attempts[reason] for reason in UNREAD_REASONS},
         "requests_left": status.requests_left,
         "problems": problems(status, now),
     }

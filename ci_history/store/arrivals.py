@@ -8,6 +8,7 @@ from ci_history.causes.successors import (
     SECONDS_AFTER,
     SECONDS_BEFORE,
     SECONDS_BEFORE_ON_ANY_BRANCH,
+    SECONDS_BEFORE_ON_ITS_BRANCH,
     Arrival,
 )
 from ci_history.times import DAY
@@ -49,9 +50,11 @@ class Arrivals:
         }
 
     def of_runs(self, workflows_in_group: Collection[int]) -> set[Arrival]:
+        longer_ago = self._stopped_at - SECONDS_BEFORE_ON_ITS_BRANCH
+        on_its_branch = self._latest("attempts_by_branch", f"{_SAME_BRANCH} AND {_SAME_WORKFLOW}", first=longer_ago)
         anyone = self._latest("attempts_by_start", "TRUE")
         if len(anyone) < ENOUGH_CANDIDATES:
-            return anyone
+            return anyone | on_its_branch
         just_before = {"first": self._stopped_at - SECONDS_BEFORE_ON_ANY_BRANCH, "last": self._stopped_at}
         # One query for all the workflows would have to sort their whole crowd before it could stop.
         of_each_workflow = [
@@ -59,7 +62,7 @@ class Arrivals:
             for workflow_id in {self._params["workflow_id"], *workflows_in_group}
         ]
         return anyone.union(
-            self._latest("attempts_by_branch", f"{_SAME_BRANCH} AND {_SAME_WORKFLOW}"),
+            on_its_branch,
             self._latest("attempts_by_branch", _SAME_BRANCH),
             self._latest("attempts_by_workflow", _SAME_WORKFLOW, **just_before),
             *of_each_workflow,

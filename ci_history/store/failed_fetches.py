@@ -19,6 +19,7 @@ class Subject(StrEnum):
     RUN = "run"
     ATTEMPT = "attempt"
     JOB = "job"
+    OPEN_JOBS = "open_jobs"
     FILES = "workflow_files"  # Their failures are kept with the repository, so this is never stored.
     PULL_REQUEST = "pull_request"  # Only a person asks for this and the next, so neither is stored.
     SEARCH = "search"
@@ -41,6 +42,8 @@ class FetchKey:
                 return f"run {self.id} attempt {self.attempt}"
             case Subject.RUN | Subject.JOB:
                 return f"{self.subject} {self.id}"
+            case Subject.OPEN_JOBS:
+                return f"the jobs of run {self.id}"
             case Subject.ACCESS:
                 return "the repository"
             case _:

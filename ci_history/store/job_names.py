@@ -45,10 +45,8 @@ def trace_new(db: sqlite3.Connection) -> None:
         db.execute("UPDATE job_names SET is_traced = 1 WHERE repo_id = ? AND NOT is_traced", (repo_id,))
 
 
-def trace_everything(db: sqlite3.Connection) -> None:
-    workflow_files.parse_everything(db)
+def drop_all_traces(db: sqlite3.Connection) -> None:
     db.execute(f"UPDATE job_names SET is_traced = 0, {_NO_TRACE}")
-    trace_new(db)
 
 
 def _ready_to_trace(db: sqlite3.Connection, repo: Repository) -> dict[str, list[tuple[int, str]]]:
@@ -65,22 +63,17 @@ def _ready_to_trace(db: sqlite3.Connection, repo: Repository) -> dict[str, list[
     return {
         path: names[path]
         for path in names
-        if path in files and not any(file.is_pending for file in workflow_files.with_callees(files, [path]))
+        if path in files and not any(file.is_pending for file in workflow_files.with_callees(files, [path], repo))
     }
 
 
 def _trace(db: sqlite3.Connection, repo: Repository, names: dict[str, list[tuple[int, str]]]) -> None:
-    from ci_history.workflows.parse import parse_workflow
     from ci_history.workflows.tracing import Tracer
 
-    needed = workflow_files.with_callees(workflow_files.listed(db, repo), names)
-    parsed = {
-        file.path: parse_workflow(workflow_files.content(db, file.blob_sha)) for file in needed if not file.problem
-    }
-    tracer = Tracer(parsed, repo.name)
+    tracer = Tracer(workflow_files.parsed(db, repo.id), repo.name)
     assignments = ", ".join(f"{column} = :{column}" for column in _TRACE_COLUMNS)
     update = f"UPDATE job_names SET {assignments} WHERE repo_id = :repo_id AND workflow_id = :id AND name = :name"
-    for path in names.keys() & parsed.keys():
+    for path in names:
         for workflow_id, name in names[path]:
             if trace := tracer.trace(path, name):
                 db.execute(update, asdict(trace) | {"repo_id": repo.id, "id": workflow_id, "name": name})

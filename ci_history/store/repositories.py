@@ -52,6 +52,7 @@ class Repository:
     files_latest_at: int | None = None
     files_due_at: int | None = None
     files_failures: int = 0
+    private: bool | None = None
 
     @property
     def owner(self) -> str:
@@ -121,6 +122,7 @@ def delete_history(db: sqlite3.Connection, repo_id: int) -> None:
         "workflow_files",
         "job_names",
         "pull_requests",
+        "told_alarms",
     ):
         db.execute(f"DELETE FROM {table} WHERE repo_id = ?", (repo_id,))
     db.execute("DELETE FROM step_names WHERE id NOT IN (SELECT name_id FROM steps)")

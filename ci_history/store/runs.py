@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 from ci_history.github.values import Run
-from ci_history.store import etags, successions, tables, verdicts, workflows
+from ci_history.store import etags, open_jobs, successions, tables, verdicts, workflows
 from ci_history.store.upsert import upsert
 from ci_history.times import sql_time
 
@@ -84,12 +84,12 @@ def _latest_attempt(db: sqlite3.Connection, run_id: int) -> int:
 
 def _save_run(db: sqlite3.Connection, repo_id: int, run: Run) -> int:
     """Returns the number of its latest attempt. The run's own fields are kept as first seen."""
-    query = "SELECT attempts, workflow_path, pull_request FROM runs WHERE id = ?"
-    latest, workflow_path, pull_request = db.execute(query, (run.id,)).fetchone() or (0, None, None)
+    query = "SELECT attempts, workflow_path NOT NULL, pull_request, committed_at FROM runs WHERE id = ?"
+    latest, has_details, pull_request, committed_at = db.execute(query, (run.id,)).fetchone() or (0, False, None, None)
     if latest == 0:
         _insert_run(db, repo_id, run)
-    # The first format did not keep these details, and only some replies name the pull request.
-    if workflow_path is None or (run.pull_request and not pull_request):
+    # Earlier formats did not keep these details, and only some replies name the pull request.
+    if not has_details or (run.pull_request and not pull_request) or (run.committed_at and not committed_at):
         _save_details(db, run)
     if run.attempt <= latest:
         return latest
@@ -141,10 +141,11 @@ def _save_details(db: sqlite3.Connection, run: Run) -> None:
     called = json.dumps([asdict(file) for file in run.called_workflows]) if run.called_workflows else None
     db.execute(
         """
-        UPDATE runs SET check_suite_node_id = ?, workflow_path = ?, called_workflows = ?, pull_request = ?, number = ?
+        UPDATE runs SET check_suite_node_id = ?, workflow_path = ?, called_workflows = ?,
+            pull_request = coalesce(pull_request, ?), number = ?, committed_at = coalesce(committed_at, ?)
         WHERE id = ?
         """,
-        (run.check_suite_node_id, run.workflow_path, called, run.pull_request, run.number, run.id),
+        (run.check_suite_node_id, run.workflow_path, called, run.pull_request, run.number, run.committed_at, run.id),
     )
 
 
@@ -186,8 +187,12 @@ def _save_attempt(db: sqlite3.Connection, repo_id: int, run: Run, latest: int, n
         "preview": None,
         "watched_from": None if finished else watched_from or now,
         "checked_at": None if finished else now,
+        "peeked_at": None,
     }
+    if finished:
+        row["open_jobs"] = None
     upsert(db, tables.Attempt, [row])
     if finished and watched_from:
         etags.drop(db, etag_key(run.id))
+        etags.drop(db, open_jobs.etag_key(run.id))
     return True

@@ -4,8 +4,18 @@ import sqlite3
 from collections.abc import Iterable
 
 from ci_history.causes import successors
-from ci_history.causes.successors import SECONDS_AFTER, SECONDS_BEFORE, Arrival, Candidates, Kinship
+from ci_history.causes.model import Attempt, AttemptKey
+from ci_history.causes.replacements import Circumstances, classify
+from ci_history.causes.successors import (
+    SECONDS_AFTER,
+    SECONDS_BEFORE,
+    SECONDS_BEFORE_ON_ITS_BRANCH,
+    Arrival,
+    Candidates,
+    Kinship,
+)
 from ci_history.causes.vocabulary import Basis, Cause
+from ci_history.store import attempts
 from ci_history.store.arrivals import Arrivals, columns
 
 # A victim's `open_to` says whose jobs could still change its successor: a branch's, or with this value anyone's.
@@ -19,7 +29,7 @@ def notice_arrivals(db: sqlite3.Connection, repo_id: int, start_times: Iterable[
         SELECT run_id, number FROM attempts WHERE repo_id = :repo_id
         AND stopped_at BETWEEN :first - :after AND :last + :before AND (started_at <= :last OR basis IS NULL)
     """
-    margins = {"repo_id": repo_id, "after": SECONDS_AFTER, "before": SECONDS_BEFORE}
+    margins = {"repo_id": repo_id, "after": SECONDS_AFTER, "before": SECONDS_BEFORE_ON_ITS_BRANCH}
     for first, last in _bursts(start_times):
         for run_id, number in db.execute(query, margins | {"first": first, "last": last}).fetchall():
             link(db, run_id, number)
@@ -80,10 +90,42 @@ def link(db: sqlite3.Connection, run_id: int, number: int) -> None:
             # To name none is better than to name a bystander.
             successor = None if around.could_hide_in_unread_jobs() else find_candidates().successor
             open_to = _ANY_BRANCH
+    # A lone successor on its own branch needs no second opinion.
+    awaits_files = basis is not None and not (successor and candidates.kinship is Kinship.SAME_BRANCH)
     db.execute(
-        "UPDATE attempts SET cause = ?, basis = ?, replaced_by = ?, open_to = ? WHERE run_id = ? AND number = ?",
-        (Cause.CONCURRENCY if basis else Cause.UNKNOWN, basis, successor, open_to, run_id, number),
+        "UPDATE attempts SET cause = ?, basis = ?, open_to = ?, awaits_files = ? WHERE run_id = ? AND number = ?",
+        (Cause.CONCURRENCY if basis else Cause.UNKNOWN, basis, open_to, awaits_files, run_id, number),
     )
+    set_successor(db, (run_id, number), successor)
+
+
+def set_successor(db: sqlite3.Connection, key: AttemptKey, successor_id: int | None) -> None:
+    found = attempts.load(db, "run_id IN (:victim, :successor)", {"victim": key[0], "successor": successor_id})
+    victim = next(attempt for attempt in found if attempt.key == key)
+    successor = next((attempt for attempt in found if attempt.run_id == successor_id), None)
+    replacement = classify(_circumstances(db, victim, successor)) if victim.was_replaced else None
+    query = "UPDATE attempts SET replaced_by = ?, replacement = ? WHERE run_id = ? AND number = ?"
+    db.execute(query, (successor_id, replacement, *key))
+
+
+def _circumstances(db: sqlite3.Connection, victim: Attempt, successor: Attempt | None) -> Circumstances:
+    arrived = """
+        SELECT 1 FROM attempts INDEXED BY attempts_by_branch CROSS JOIN runs AS other ON other.id = run_id
+        WHERE attempts.branch IS own.branch AND started_at BETWEEN :started_at AND :ended_at AND attempts.number = 1
+        AND other.id != own.id AND (other.repo_id, other.workflow_id) = (own.repo_id, own.workflow_id)
+        AND (other.from_fork, other.fork) IS (own.from_fork, own.fork)
+    """
+    query = f"""
+        SELECT repo_id, name, default_branch,
+            EXISTS ({arrived} AND other.head_sha IS NOT own.head_sha AND other.event = own.event),
+            EXISTS ({arrived} AND other.head_sha IS own.head_sha)
+        FROM runs AS own JOIN repositories ON repositories.id = repo_id WHERE own.id = :run_id
+    """
+    span = {"run_id": victim.run_id, "started_at": victim.started_at, "ended_at": victim.last_seen_at + SECONDS_AFTER}
+    repo_id, repo, default_branch, had_newer_commit, had_same_commit = db.execute(query, span).fetchone()
+    ids = victim.workflow_id, (successor or victim).workflow_id
+    names = dict(db.execute("SELECT id, name FROM workflows WHERE repo_id = ? AND id IN (?, ?)", (repo_id, *ids)))
+    return Circumstances(victim, successor, repo, default_branch, names, bool(had_newer_commit), bool(had_same_commit))
 
 
 def _is_crowded(candidates: Candidates, kinship: Kinship) -> bool:
@@ -115,6 +157,6 @@ def _bursts(times: Iterable[int]) -> list[tuple[int, int]]:
     """Joins times that are close into spans, so that no victim is looked at once for each of them."""
     spans: list[tuple[int, int]] = []
     for time in sorted(times):
-        joins_last = spans and time - spans[-1][1] <= SECONDS_BEFORE + SECONDS_AFTER
+        joins_last = spans and time - spans[-1][1] <= SECONDS_BEFORE_ON_ITS_BRANCH + SECONDS_AFTER
         spans.append((spans.pop()[0] if joins_last else time, time))
     return spans

@@ -163,6 +163,16 @@ class FailedFetch(SQLModel, table=True):
     told_at: int | None
 
 
+class ToldAlarm(SQLModel, table=True):
+    """An alarm that `check --new` has told, and that has not ended since."""
+
+    __tablename__ = "told_alarms"
+    repo_id: int = Field(primary_key=True)  # A repository that no sync has reached has an alarm, and no row.
+    key: str = Field(primary_key=True)
+    scope: str
+    seen_at: int
+
+
 class Workflow(SQLModel, table=True):
     __tablename__ = "workflows"
     repo_id: int = _part_of("repositories", primary_key=True)
@@ -182,7 +192,7 @@ class Blob(SQLModel, table=True):
 
     # workflow_files.py derives these.
     problem: str | None  # This says why it does not parse.
-    calls: str | None  # This is a JSON array of the paths of the local files that it calls.
+    calls: str | None  # This is a JSON array of the `uses` of its jobs.
 
 
 class WorkflowFile(SQLModel, table=True):
@@ -267,6 +277,7 @@ class Run(SQLModel, table=True):
     called_workflows: str | None  # This is GitHub's referenced_workflows, as JSON.
     pull_request: int | None
     number: int | None  # GitHub counts each workflow's runs from 1.
+    committed_at: int | None  # Its head commit was made then. The second format lacks this too.
 
 
 class Attempt(SQLModel, table=True):
@@ -285,6 +296,7 @@ class Attempt(SQLModel, table=True):
             "workflow_id",
             sqlite_where=text("concurrency_group IS NOT NULL"),
         ),
+        _partial_index("attempts_awaiting_files", "repo_id", where="awaits_files"),
         _partial_index("attempts_unfinished", "repo_id", "checked_at", where="checked_at IS NOT NULL"),
         _CLUSTERED,
     )
@@ -310,6 +322,8 @@ class Attempt(SQLModel, table=True):
     annotations_counted: bool = _default("0")
     watched_from: int | None  # This and checked_at are set only while the attempt is unfinished.
     checked_at: int | None
+    open_jobs: str | None  # This is JSON; see open_jobs.py.
+    peeked_at: int | None
 
     # verdicts.py derives these from the columns above and the jobs.
     missing: str | None
@@ -321,6 +335,9 @@ class Attempt(SQLModel, table=True):
     concurrency_group: str | None
     stopped_at: int | None  # It is set where a successor is to be looked for.
     replaced_by: int | None
+    replacement: str | None
+    first_job_at: int | None
+    awaits_files: bool = _default("0")  # The workflow files may tell more; see from_files.py.
     open_to: str | None  # successions.py says what this is.
 
 

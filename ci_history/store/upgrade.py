@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from ci_history.store import connection, job_names, verdicts, versions
+from ci_history.store import connection, from_files, job_names, verdicts, versions, workflow_files
 
 
 def upgrade(db: sqlite3.Connection, path: Path) -> None:
@@ -25,7 +25,9 @@ def upgrade(db: sqlite3.Connection, path: Path) -> None:
         for definition in views.values():
             db.execute(definition)
         verdicts.classify_everything(db)
-        job_names.trace_everything(db)
+        workflow_files.parse_everything(db)
+        job_names.drop_all_traces(db)
+        from_files.derive(db)
         db.execute(f"PRAGMA application_id = {versions.APPLICATION_ID}")
         db.execute(f"PRAGMA user_version = {current.rules}")
 

@@ -1,5 +1,6 @@
 """Applies the rules of `causes` to stored evidence. Whatever changes the evidence calls this before it commits."""
 
+import re
 import sqlite3
 from typing import NamedTuple
 
@@ -81,7 +82,9 @@ def _classify(db: sqlite3.Connection, run_id: int, number: int, *, may_use_previ
         """
         UPDATE attempts SET missing = :missing, ended_at = :ended_at, run_seconds = :run_seconds, cause = :cause,
             basis = :basis, unread_reason = :unread_reason, concurrency_group = :group, stopped_at = :stopped_at,
-            replaced_by = NULL, open_to = NULL
+            replaced_by = NULL, replacement = NULL, open_to = NULL, awaits_files = 0, first_job_at = (
+                SELECT min(created_at) FROM jobs WHERE run_id = :run_id AND attempt = :number AND NOT is_copy
+            )
         WHERE run_id = :run_id AND number = :number
         """,
         {
@@ -97,6 +100,9 @@ def _classify(db: sqlite3.Connection, run_id: int, number: int, *, may_use_previ
             "number": number,
         },
     )
+    if merge_ref := re.search(r"refs/pull/(\d{1,9})/", verdict.concurrency_group or "", re.ASCII):
+        query = "UPDATE runs SET pull_request = ? WHERE id = ? AND event GLOB 'pull_request*'"
+        db.execute(query, (int(merge_ref[1]), run_id))
     if stopped_at is not None:
         successions.link(db, run_id, number)
     if verdict.concurrency_group and verdict.concurrency_group != old_group:

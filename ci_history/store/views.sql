@@ -31,7 +31,19 @@ SELECT
     attempts.concurrency_group,
     attempts.replaced_by,
     attempts.run_seconds,
-    repositories.url || '/actions/runs/' || runs.id || '/attempts/' || attempts.number AS url
+    repositories.url || '/actions/runs/' || runs.id || '/attempts/' || attempts.number AS url,
+    -- A pull request that was asked about owns the runs of its branch, for as long as it is known to have been open.
+    coalesce(runs.pull_request, (
+        SELECT CASE WHEN count(*) = 1 THEN max(pull.number) END FROM pull_requests AS pull
+        WHERE pull.repo_id = runs.repo_id AND runs.event GLOB 'pull_request*'
+        AND pull.branch = runs.branch AND pull.from_fork = runs.from_fork
+        AND (
+            NOT runs.from_fork OR pull.head_sha = runs.head_sha
+            OR substr(runs.fork, 1, instr(runs.fork, '/') - 1) = pull.fork_owner COLLATE NOCASE
+        )
+        AND runs.created_at BETWEEN pull.opened_at AND coalesce(pull.closed_at + 60, pull.checked_at)
+    )) AS pull_request,
+    attempts.replacement
 FROM repositories
 JOIN runs ON runs.repo_id = repositories.id
 JOIN workflows ON workflows.repo_id = runs.repo_id AND workflows.id = runs.workflow_id
@@ -106,7 +118,9 @@ SELECT
     jobs.limit_seconds,
     jobs.concurrency_group,
     jobs.run_seconds,
-    repositories.url || '/actions/runs/' || runs.id || '/job/' || jobs.id AS url
+    repositories.url || '/actions/runs/' || runs.id || '/job/' || jobs.id AS url,
+    CASE WHEN jobs.started_at >= jobs.created_at THEN jobs.started_at - jobs.created_at END AS queue_seconds,
+    runs.head_sha
 FROM repositories
 JOIN runs ON runs.repo_id = repositories.id
 JOIN workflows ON workflows.repo_id = runs.repo_id AND workflows.id = runs.workflow_id

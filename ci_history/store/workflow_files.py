@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ci_history.github.values import FolderEntry
 from ci_history.store.repositories import Repository
+from ci_history.workflows.files import ParsedFiles, reached
 from ci_history.workflows.model import FOLDER, MAX_BYTES, Unreadable
 
 _TOO_LARGE = f"it is over {MAX_BYTES >> 20} MB"
@@ -19,7 +20,7 @@ class StoredFile:
     is_fetched: bool
     problem: str | None  # This says why it cannot be read.
     failures: int
-    calls: list[str]  # These are the paths of the local files that it calls.
+    calls: list[str]  # These are the `uses` of its jobs.
 
     @property
     def is_pending(self) -> bool:
@@ -46,24 +47,34 @@ def paths_with_runs(db: sqlite3.Connection, repo_id: int) -> list[str]:
     return [path for (path,) in db.execute(query, {"repo_id": repo_id, "in_folder": f"{FOLDER}/*"})]
 
 
-def with_callees(files: Mapping[str, StoredFile], paths: Iterable[str]) -> list[StoredFile]:
+def with_callees(files: Mapping[str, StoredFile], paths: Iterable[str], repo: Repository) -> list[StoredFile]:
     """Follows calls as far as the files that are fetched show them."""
-    reached, to_visit = set(), list(paths)
-    while to_visit:
-        path = to_visit.pop()
-        if path in files and path not in reached:
-            reached.add(path)
-            to_visit += files[path].calls
-    return [files[path] for path in sorted(reached)]
+    found = reached(paths, repo.name, lambda path: files[path].calls if path in files else ())
+    return [files[path] for path in sorted(found) if path in files]
 
 
 def wanted(db: sqlite3.Connection, repo: Repository) -> list[StoredFile]:
     """A file that has no runs, and that no file with runs calls, explains no job."""
-    return with_callees(listed(db, repo), paths_with_runs(db, repo.id))
+    return with_callees(listed(db, repo), paths_with_runs(db, repo.id), repo)
 
 
 def content(db: sqlite3.Connection, sha: str) -> bytes:
     return bytes(db.execute("SELECT content FROM blobs WHERE sha = ?", (sha,)).fetchone()[0])
+
+
+def parsed(db: sqlite3.Connection, repo_id: int) -> ParsedFiles:
+    """Gives the files that are fetched."""
+    query = """
+        SELECT path, sha, changed_at FROM workflow_files JOIN blobs ON sha = blob_sha WHERE repo_id = ? ORDER BY path
+    """
+    rows = db.execute(query, (repo_id,)).fetchall()
+    shas = {path: sha for path, sha, _ in rows}
+    return ParsedFiles({path: changed_at for path, _, changed_at in rows}, lambda path: content(db, shas[path]))
+
+
+def date_undated(db: sqlite3.Connection, repo_id: int, made_at: int) -> None:
+    """The second format did not keep when a file changed. It did so no later than the folder's last commit."""
+    db.execute("UPDATE workflow_files SET changed_at = ? WHERE repo_id = ? AND changed_at IS NULL", (made_at, repo_id))
 
 
 def save_listing(db: sqlite3.Connection, repo: Repository, entries: Sequence[FolderEntry]) -> None:
@@ -80,11 +91,10 @@ def save_listing(db: sqlite3.Connection, repo: Repository, entries: Sequence[Fol
 
 
 def save_blob(db: sqlite3.Connection, sha: str, fetched: bytes) -> None:
-    from ci_history.workflows.calls import called_path
     from ci_history.workflows.parse import parse_workflow
 
     try:
-        problem, calls = None, list(filter(None, map(called_path, parse_workflow(fetched).jobs.values())))
+        problem, calls = None, parse_workflow(fetched).calls
     except Unreadable as reason:
         problem, calls = str(reason), []
     row = sha, fetched, problem, json.dumps(calls)

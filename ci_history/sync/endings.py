@@ -7,7 +7,7 @@ from ci_history.store import backlog, follows, repositories
 from ci_history.store.failed_fetches import FetchKey, Subject
 from ci_history.store.repositories import DISPLACED, Following, Repository
 from ci_history.sync.depth import STAGE_OF, Stage
-from ci_history.sync.retry_queue import PROMPT_RETRIES, RetryQueue
+from ci_history.sync.retry_queue import RetryQueue
 from ci_history.sync.source import RepositoryMissing
 from ci_history.times import DAY, WEEK
 
@@ -37,16 +37,25 @@ def finish_if_over(db: sqlite3.Connection, repo: Repository, now: int) -> None:
         repositories.update(db, repo.id, finished_at=now)
 
 
-def note_refusal(db: sqlite3.Connection, repo: Repository, problem: CihistError, now: int) -> bool:
-    """Records that nothing of the repository can be read. Returns whether the user is to be told."""
+class RepositoryDeleted(CihistError):
+    def __init__(self) -> None:
+        super().__init__(
+            "it has been deleted, or hidden from this token. Its history is kept, and it is not told again"
+        )
+
+
+def note_refusal(db: sqlite3.Connection, repo: Repository, problem: CihistError, now: int) -> CihistError | None:
+    """Records that nothing of the repository can be read. Returns what the user is to be told, if anything."""
     retries, is_missing = RetryQueue(db, repo.id), isinstance(problem, RepositoryMissing)
     may_be_deleted = is_missing and _may_be_deleted(db, repo)
-    tell = retries.record(ACCESS, problem, now, Stage.NEW_RUNS, tellings=1 if may_be_deleted else PROMPT_RETRIES)
+    tell = retries.record(ACCESS, problem, now, Stage.NEW_RUNS)
     # A token that has lost access gets the same answer, so its history is left to go stale for a while first.
     has_lasted = now - (retries.failed[ACCESS].first_failed_at or now) >= WEEK
     finished_at = repo.finished_at or (now if may_be_deleted or (is_missing and has_lasted) else None)
     repositories.update(db, repo.id, error=str(problem), not_found=is_missing, finished_at=finished_at)
-    return tell
+    if may_be_deleted:
+        return None if repo.not_found else RepositoryDeleted()
+    return problem if tell else None
 
 
 def _may_be_deleted(db: sqlite3.Connection, repo: Repository) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ci_history.errors import CihistError
 from ci_history.github.errors import Conflict, Forbidden, NotFound, Outage, RequestFailed
-from ci_history.store import job_names, workflow_files
+from ci_history.store import from_files, workflow_files
 from ci_history.store.connection import transaction
 from ci_history.store.repositories import FilesProblem, Repository
 from ci_history.sync.repo_session import RepoSession
@@ -54,7 +54,7 @@ class FilesSync:
             return True
         self._is_over = True
         with transaction(session.db):
-            job_names.trace_new(session.db)
+            from_files.derive(session.db)
         return False
 
     def _ask_for_commit(self, repo: Repository, may_spend: bool) -> bool:

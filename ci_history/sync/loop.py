@@ -10,7 +10,7 @@ from ci_history.errors import CihistError, Exit, Paused
 from ci_history.github.client import Client
 from ci_history.github.errors import InstallationQuotaSpent, Outage, TokenRefused
 from ci_history.github.graphql import GraphQL
-from ci_history.store import follows, job_names, repositories, servers
+from ci_history.store import follows, from_files, repositories, servers
 from ci_history.store.connection import transaction
 from ci_history.store.repositories import Following
 from ci_history.sync import endings, owners, targets
@@ -252,9 +252,11 @@ class _Sync:
         if repo and isinstance(problem, TokenLost):
             repositories.update(self._db, repo.id, error=str(problem))
             self._outcome.note(problem, target.name)
-        elif repo is None or endings.note_refusal(self._db, repo, problem, self._client.now()) or target.is_named:
-            self._outcome.note(problem, target.name)
-        elif not repositories.get(self._db, repo.id).finished_at:
+            return
+        told = endings.note_refusal(self._db, repo, problem, self._client.now()) if repo else problem
+        if told or target.is_named:
+            self._outcome.note(told or problem, target.name)
+        elif repo and not repositories.get(self._db, repo.id).finished_at:
             self._outcome.unfinished = True
 
     def _conclude(self, *, whole: bool) -> None:
@@ -266,7 +268,7 @@ class _Sync:
                 outcome.unfinished |= not is_done
                 if is_done and self._request.follow:
                     endings.finish_if_over(self._db, repo_sync.session.stored(), self._client.now())
-            job_names.trace_new(self._db)
+            from_files.derive(self._db)
             if budget.quota:
                 servers.save_quota(self._db, budget.quota)
             if (seconds := self._stopwatch.request_seconds) is not None:

@@ -5,12 +5,13 @@ from typing import Any
 
 from ci_history.github.client import Client
 from ci_history.github.graphql import GraphQL
-from ci_history.store import backlog, servers, workflows
+from ci_history.store import backlog, open_jobs, servers, workflows
 from ci_history.sync import reading_order
 from ci_history.sync.planner import task_for
 from ci_history.sync.repo_session import RepoSession
 from ci_history.sync.task import Task
 from ci_history.sync.tasks.annotations import ChecksForbidden, ReadAnnotations
+from ci_history.sync.tasks.open_jobs import PeekAtJobs
 from ci_history.sync.tasks.repository import ListWorkflows
 from ci_history.sync.tasks.runs import FetchNamedRun, ListPossibleSuccessors, RefreshRun
 
@@ -54,6 +55,9 @@ def fetch_details(session: RepoSession, run_id: int) -> None:
         _run(session, session.read_ahead.batch_of_run(run_id) or ReadAnnotations(repo_id, job, [job]))
     for successor in backlog.unfinished_successors(db, run_id):
         session.run(RefreshRun(db, repo_id, successor))
+    for run in open_jobs.unfinished(db, repo_id, session.client.now()):
+        if run.run_id == run_id:
+            session.run(PeekAtJobs(db, repo_id, run))
 
 
 def _fetch_pending(session: RepoSession, run_id: int, *, with_steps: bool) -> None:

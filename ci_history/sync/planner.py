@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from ci_history.causes.missing import MissingEvidence
-from ci_history.store import annotations, backlog, workflows
+from ci_history.store import annotations, backlog, open_jobs, workflows
 from ci_history.store.backlog import PendingFetch, UnfinishedRun
 from ci_history.store.failed_fetches import FetchKey, Subject
 from ci_history.store.window import Window
@@ -27,6 +27,7 @@ from ci_history.sync.tasks.annotations import (
 from ci_history.sync.tasks.batches import Batch
 from ci_history.sync.tasks.job_lists import FetchJobList
 from ci_history.sync.tasks.listing import ListWindow, window_key
+from ci_history.sync.tasks.open_jobs import PeekAtJobs, is_due
 from ci_history.sync.tasks.repository import ListWorkflows
 from ci_history.sync.tasks.runs import FetchEarlierAttempt, RefreshRun
 from ci_history.sync.window_set import WindowSet
@@ -95,7 +96,7 @@ class Planner:
             self._sweep = {planned.key: planned for planned in chosen}
         follow_ups = list(self._unfinished_runs(windows, now))
         if Stage.CAUSES in self._stages:
-            follow_ups += self._second_readings(now, token_may_be_new)
+            follow_ups += [*self._second_readings(now, token_may_be_new), *self._peeks(now)]
         self._follow_ups = {planned.key: planned for planned in follow_ups}
 
     def candidates(self, stage: Stage) -> Generator[Planned, None, None]:
@@ -179,6 +180,12 @@ class Planner:
         if token_may_be_new and (gone := backlog.doubtful_gone_job(self._db, self._repo_id)):
             retry = partial(RetryGoneAnnotations, self._repo_id, gone)
             yield Planned(FetchKey(Subject.JOB, gone.id), retry, Stage.CAUSES)
+
+    def _peeks(self, now: int) -> Iterator[Planned]:
+        for run in open_jobs.unfinished(self._db, self._repo_id, now - open_jobs.PEEK_AFTER_SECONDS):
+            if is_due(run, now):
+                peek = partial(PeekAtJobs, self._db, self._repo_id, run)
+                yield Planned(FetchKey(Subject.OPEN_JOBS, run.run_id), peek, Stage.CAUSES, can_wait=True)
 
     def _list_window(self, window: Window) -> Planned:
         return Planned(window_key(window), partial(ListWindow, self._db, self._windows, window.id))

@@ -42,15 +42,13 @@ class RetryQueue:
     def release_due(self, now: int) -> None:
         self._held = self._failed_in_this_sync | {key for key in self._held if self.is_backing_off(key, now)}
 
-    def record(
-        self, key: FetchKey, problem: CihistError, now: int, stage: Stage, tellings: int = PROMPT_RETRIES
-    ) -> bool:
-        """Returns whether the user is to be told. That is so for the first `tellings` failures, and then seldom."""
+    def record(self, key: FetchKey, problem: CihistError, now: int, stage: Stage) -> bool:
+        """Returns whether the user is to be told. That is so for the first few failures, and then seldom."""
         log.info("%s failed: %s", key, problem)
         failed = self.failed.get(key) or FailedFetch(key, failures=0, retry_at=0, message="")
         if key not in self._failed_in_this_sync and not self.is_backing_off(key, now):
             failed = replace(failed, failures=failed.failures + 1, retry_at=_retry_at(failed.failures + 1, now))
-            tell = _is_to_be_told(failed, now, 0 if isinstance(problem, InconsistentResponse) else tellings)
+            tell = _is_to_be_told(failed, now, 0 if isinstance(problem, InconsistentResponse) else PROMPT_RETRIES)
         else:
             tell = False
         self.failed[key] = replace(

@@ -1,105 +1,90 @@
-"""Whether a workflow deploys. If it does, its concurrency group is a lock, and advice to loosen it does harm."""
+"""Signs that a workflow deploys. If it does, its concurrency group is a lock, and advice to loosen it does harm."""
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
-from ci_history.workflows.calls import called_path
-from ci_history.workflows.document import compose, value_of
-from ci_history.workflows.model import Value, WorkflowFile
+from ci_history.workflows.files import called_path, with_callees
+from ci_history.workflows.model import WorkflowFile
 
-_RELEASE_EVENTS = {"release", "deployment", "deployment_status", "registry_package", "page_build"}
-_REPORTING_SCOPES = {"checks", "statuses", "security-events"}
-_SUSPECT_WORDS = re.compile(
-    r"deploy|publish|releas|promot|provision|migrat|rollout|rollback|terraform|terragrunt|pulumi|ansible|kubectl"
-    r"|serverless|vercel|netlify|heroku|firebase|wrangler|cloudflare|gcloud|gsutil|azure|twine|changeset|staging"
-    r"|production|self-hosted|upload|login|automerge|auto-merge|create-pull-request|github-script"
-    r"|(?<![a-z])(push|commit|pages|prod|ship|cd$|tofu|helm|aws|s3|cdk|flyctl|ssh|scp|rsync|bump|mutex)(?![a-z])"
-    r"|(?<![a-z])gh (pr|api|issue|workflow)"
+_RELEASE_EVENTS = ("release", "deployment", "deployment_status", "registry_package", "page_build")
+_SIGNS = re.compile(
+    r"""
+      deploy | publish | rollout | rollback | \bpromote\b | \bprovision\b | auto-?merge | create-pull-request
+    | \b(terraform|terragrunt|tofu|pulumi|cdk)\b.*\b(apply|up|destroy)\b | ansible-playbook
+    | \bkubectl\b.*\b(apply|set|delete)\b | \bhelm\b.*\b(upgrade|install|push)\b | \b(db|prisma)[: ]migrate\b
+    | \b(serverless|vercel|netlify|heroku|wrangler|flyctl|gsutil|twine|rsync|scp|ssh)\b
+    | \b(aws|gcloud|az)\ [a-z] | configure-aws-credentials | azure/login | google-github-actions/auth
+    | \b(git|docker|podman|gem|nuget|buildx\ build.*-)[ -]push\b | ^\s*push:\ *(true|\$) | auto-commit | add-and-commit
+    | \bgh\ (release\ (create|upload|edit)|pr\ merge) | goreleaser | changesets/action | gh-pages
+    | (semantic|gh|create|cargo)-release | release-(please|plz|action|it) | \b(make|run|yarn)\ release\b
+    | ^\s*(-\ )?(name:\ *["']?)?(release|cd|ship)["':]?\s*$
+    | ^\s*(contents|packages|pages|deployments):\ *write | \bwrite-all\b
+    """,
+    re.VERBOSE,
 )
-# These hold a suspect word, yet they only build or check.
+# These hold a word of the signs, yet they only build, check or report.
 _HARMLESS = re.compile(
-    r"--release|actions/upload-artifact|upload[ -](\w+ )?(artifact|coverage|log|report|result|sarif)|pre-commit"
-    r"|== 'push'|!= 'push'|secrets\.codecov_token"
+    r"""
+      https?://\S+ | .*--dry-run.* | deployment_target | deployments:\ *(read|none)
+    | publish[\w -]{0,20}?(test|coverage|result|report|summary|artifact)\w* | dotnet\ publish | ^\s*\#.* | \s\#.*
+    """,
+    re.VERBOSE,
 )
-_OWN_TOKEN = re.compile(r"secrets\.github_token|github\.token")
-_HOSTED_RUNNER = re.compile(r"(ubuntu|windows|macos)-", re.IGNORECASE)
-_MATRIX_LABEL = re.compile(r"\$\{\{\s*matrix\.(?:[\w-]+\.)*([\w-]+)\s*\}\}(-latest|)")
+_LONGEST_LINE = 500
+_LONGEST_QUOTE = 60
 
 
-def deploys(files: Mapping[str, WorkflowFile], path: str) -> bool | None:
-    """True if a job, here or in a called file, has an environment. False only if nothing hints at shared state."""
-    paths: list[str | None] = [path]
-    reached = []
-    for current in paths:
-        if current is not None and current in files:
-            reached.append(files[current])
-            called = {called_path(job) for job in files[current].jobs.values() if job.uses}
-            paths += called.difference(paths)
-    if any(job.has_environment for file in reached for job in file.jobs.values()):
-        return True
-    if len(reached) < len(paths) or any(map(_may_share_state, reached)):
-        return None
-    return False
+@dataclass(frozen=True)
+class DeploySign:
+    path: str
+    line: int
+    text: str
+    is_certain: bool = False  # A job has an environment.
+
+    @property
+    def clause(self) -> str:
+        quote = self.text if len(self.text) <= _LONGEST_QUOTE else f"{self.text[:_LONGEST_QUOTE]}…"
+        return f'it {"deploys" if self.is_certain else "may deploy"} ({self.path}:{self.line} has "{quote}")'
 
 
-def _may_share_state(file: WorkflowFile) -> bool:
-    document = value_of(compose(file.text))
-    if not isinstance(document, dict):
-        return True
-    push = file.triggers.get("push")
-    if _RELEASE_EVENTS & file.triggers.keys() or (isinstance(push, dict) and "tags" in push):
-        return True
-    if not all(job.uses or _is_hosted(job.runs_on, job.matrix) for job in file.jobs.values()):
-        return True
-
-    jobs = document["jobs"].values() if isinstance(document["jobs"], dict) else ()
-    if any(isinstance(part, dict) and _may_write(part.get("permissions")) for part in (document, *jobs)):
-        return True
-    for written in set(_texts({key: value for key, value in document.items() if key != "on"})):
-        text = _HARMLESS.sub("", written.lower())
-        # With no permissions named, the token may be able to write.
-        if _OWN_TOKEN.search(text) and "permissions" not in document:
-            return True
-        if "secrets" in _OWN_TOKEN.sub("", text) or _SUSPECT_WORDS.search(text):
-            return True
-    return False
+def deploy_sign(
+    files: Mapping[str, WorkflowFile], repo: str, path: str, job_key: str | None = None
+) -> DeploySign | None:
+    """Looks at a file or at one job of it, and at what that calls. Scripts and actions are not read."""
+    file = files[path]
+    jobs = [file.jobs[job_key]] if job_key else file.jobs.values()
+    called = with_callees(files, filter(None, (called_path(job.uses, repo) for job in jobs)), repo)
+    signs = [*_signs(files, repo, path, job_key), *(sign for one in called for sign in _signs(files, repo, one, None))]
+    return max(signs, key=lambda sign: sign.is_certain, default=None)
 
 
-def _is_hosted(runs_on: Value, matrix: Value, ending: str = "") -> bool:
-    """A machine of one's own may hold keys or state that the file does not show."""
-    if isinstance(runs_on, list):
-        return all(_is_hosted(label, None, ending) for label in runs_on)
-    if not isinstance(runs_on, str):
-        return False
-    if from_matrix := _MATRIX_LABEL.fullmatch(runs_on):
-        key, ending = from_matrix.groups()
-        labels = list(_values_of(key, matrix))
-        return bool(labels) and _is_hosted(labels, None, ending)
-    return bool(_HOSTED_RUNNER.match(runs_on + ending))
+def _signs(files: Mapping[str, WorkflowFile], repo: str, path: str, job_key: str | None) -> Iterator[DeploySign]:
+    file = files[path]
+    lines = file.text.split("\n")
 
+    def sign(line: int, *, is_certain: bool = False) -> DeploySign:
+        return DeploySign(path, line, lines[line - 1].strip().removeprefix("- "), is_certain)
 
-def _values_of(name: str, value: Value) -> Iterator[Value]:
-    if isinstance(value, dict):
-        if name in value:
-            yield value[name]
-        value = list(value.values())
-    for item in value if isinstance(value, list) else ():
-        yield from _values_of(name, item)
-
-
-def _may_write(permissions: Value) -> bool:
-    if isinstance(permissions, dict):
-        return any(level == "write" and scope not in _REPORTING_SCOPES for scope, level in permissions.items())
-    return permissions not in (None, "read-all")
-
-
-def _texts(value: Value) -> Iterator[str]:
-    """Gives every key and string."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        yield from value
-        yield from _texts(list(value.values()))
-    elif isinstance(value, list):
-        for item in value:
-            yield from _texts(item)
+    jobs = [file.jobs[job_key]] if job_key else list(file.jobs.values())
+    yield from (sign(job.environment.line, is_certain=True) for job in jobs if job.environment)
+    numbers = range(1, len(lines) + 1)
+    if job_key:
+        later = [job.line for job in file.jobs.values() if job.line > jobs[0].line]
+        numbers = range(jobs[0].line, min(later, default=numbers.stop))
+    # The triggers name branches and paths, which say nothing of what the jobs do.
+    triggers = range(file.on.line, file.on.line + file.on.text.count("\n") + 1) if file.on else range(0)
+    suspects = [
+        number
+        for number in numbers
+        if number not in triggers and _SIGNS.search(_HARMLESS.sub("", lines[number - 1][:_LONGEST_LINE].lower()))
+    ]
+    # A command is better evidence than a name.
+    yield from map(sign, sorted(suspects, key=lambda number: not re.search("(run|uses):", lines[number - 1]))[:1])
+    if file.on and not job_key and set(file.triggers) - {"workflow_dispatch"} <= set(_RELEASE_EVENTS):
+        yield from (
+            DeploySign(path, file.on.line, f"on: {event}") for event in _RELEASE_EVENTS if event in file.triggers
+        )
+    for job in jobs:
+        if job.uses and called_path(job.uses, repo) not in files:  # Nothing shows what that file does.
+            yield DeploySign(path, job.line, f"uses: {job.uses}")

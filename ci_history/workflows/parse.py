@@ -76,7 +76,7 @@ def _job(text: str, key: Node, body: Node) -> JobDefinition:
         runs_on=job.value("runs-on"),
         limit=job.setting("timeout-minutes"),
         concurrency=job.setting("concurrency"),
-        has_environment=job.node("environment") is not None,
+        environment=job.setting("environment"),
         steps=tuple(_step(text, index, node) for index, node in enumerate(step_nodes)),
     )
 
@@ -91,4 +91,5 @@ def _step(text: str, index: int, node: Node) -> StepDefinition:
         run=step.string("run"),
         limit=step.setting("timeout-minutes"),
         is_background=step.value("background") is True,
+        has_condition=step.node("if") is not None,
     )

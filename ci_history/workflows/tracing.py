@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from ci_history.workflows.budget import Budget, TooMuchWork
-from ci_history.workflows.calls import MAX_LEVELS, Inputs, called_path, own_inputs, passed_inputs
+from ci_history.workflows.calls import MAX_LEVELS, Inputs, own_inputs, passed_inputs
 from ci_history.workflows.expressions import evaluate
+from ci_history.workflows.files import called_path
 from ci_history.workflows.model import LimitState, Setting, Trace, WorkflowFile
 from ci_history.workflows.names import Fit, JobNames, Origin
 from ci_history.workflows.values import PartlyKnown
@@ -47,17 +48,33 @@ class Tracer:
         self._files = files
         self._repo = repo
         self._names = lru_cache(maxsize=1024)(self._expand)
+        self._routes: dict[tuple[str, str], list[tuple[str, Fit]] | None] = {}
 
     def trace(self, workflow_path: str, job_name: str) -> Trace | None:
+        return _agreed(set(map(_trace, self._best_readings(workflow_path, job_name))))
+
+    def route(self, workflow_path: str, job_name: str) -> list[tuple[str, Fit]] | None:
+        """Gives each call that leads to the job, and then the job, each with its file."""
+        if (workflow_path, job_name) not in self._routes:
+            readings = self._best_readings(workflow_path, job_name)
+            route = None
+            if len({tuple(fit.job.key for fit in reading.fits) for reading in readings}) == 1:
+                fits = readings[0].fits
+                called = [called_path(fit.job.uses, self._repo) or "" for fit in fits[:-1]]
+                route = list(zip([self._own_path(workflow_path), *called], fits, strict=True))
+            self._routes[workflow_path, job_name] = route
+        return self._routes[workflow_path, job_name]
+
+    def _best_readings(self, workflow_path: str, job_name: str) -> list[_Reading]:
         path = self._own_path(workflow_path)
         if path not in self._files or len(job_name) > MAX_NAME:
-            return None
+            return []
         try:
             readings = list(self._read(job_name, path, own_inputs(self._files[path]), (), Budget(STEPS_FOR_A_NAME)))
         except TooMuchWork:
-            return None
+            return []
         best = max((reading.rank for reading in readings), default=None)
-        return _agreed({_trace(reading) for reading in readings if reading.rank == best})
+        return [reading for reading in readings if reading.rank == best]
 
     def _own_path(self, path: str) -> str:
         """The API may give OWNER/NAME/FILE@REF."""
@@ -99,7 +116,7 @@ class Tracer:
 
     def _read_call(self, name: str, callers: tuple[Fit, ...], budget: Budget) -> list[_Reading]:
         caller = callers[-1]
-        path = called_path(caller.job)
+        path = called_path(caller.job.uses, self._repo)
         if path is None or path not in self._files or len(callers) >= MAX_LEVELS:
             return []
         inputs = passed_inputs(caller.job, caller.contexts, self._files[path])

@@ -13,7 +13,7 @@ HERE = Path(__file__).parent
 FIRST_PAGE = "/history/causes"
 HELP = """
 <p><strong>repo</strong> is OWNER/NAME, or blank for all. <strong>since</strong> is a date in UTC like 2026-03-04,
-or a number of days like 7d, or blank for the last 30 days. <a href="/history">All queries and views</a></p>
+or an age like 24h, 7d or 2w, or blank for the last 30 days. <a href="/history">All queries and views</a></p>
 """
 
 

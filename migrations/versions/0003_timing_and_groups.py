@@ -11,6 +11,22 @@ def upgrade() -> None:
     _number_job_names()
     op.add_column("repositories", sa.Column("files_latest_at", sa.Integer()))
     op.add_column("workflow_files", sa.Column("changed_at", sa.Integer()))
+    # An unchanged reply would never be read again, and so would never date the files.
+    op.execute("DELETE FROM etags WHERE key LIKE 'files/%'")
+    op.add_column("runs", sa.Column("committed_at", sa.Integer()))
+    op.add_column("attempts", sa.Column("replacement", sa.String()))
+    op.add_column("attempts", sa.Column("first_job_at", sa.Integer()))
+    op.add_column("attempts", sa.Column("awaits_files", sa.Boolean(), nullable=False, server_default="0"))
+    op.create_index("attempts_awaiting_files", "attempts", ["repo_id"], sqlite_where=sa.text("awaits_files"))
+    op.add_column("attempts", sa.Column("open_jobs", sa.String()))
+    op.add_column("attempts", sa.Column("peeked_at", sa.Integer()))
+    op.create_table(
+        "told_alarms",
+        sa.Column("repo_id", sa.Integer(), primary_key=True),
+        sa.Column("key", sa.String(), primary_key=True),
+        sa.Column("scope", sa.String(), nullable=False),
+        sa.Column("seen_at", sa.Integer(), nullable=False),
+    )
 
 
 def _number_job_names() -> None:

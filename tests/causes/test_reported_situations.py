@@ -61,7 +61,7 @@ def test_a_test_reporters_check_run_gives_no_cause_and_no_time(site):
         (Attempt(T, T + HOUR, "failure", [unstarted()]), "failed, and no job ran"),
         (Attempt(T, T + HOUR, "failure", [passed(T)]), "before one of its jobs could start"),
         (Attempt(T, T + 1, "action_required"), "approval"),
-        (Attempt(T, T + 1, "startup_failure"), "could not start the workflow"),
+        (Attempt(T, T + 1, "startup_failure"), "could not start it"),
     ],
 )
 def test_explain_says_that_no_job_ran_and_where_to_read_why(site, attempt, words):
@@ -70,8 +70,8 @@ def test_explain_says_that_no_job_ran_and_where_to_read_why(site, attempt, words
     site.sync()
     text = " ".join(site.run("explain", unrun.id).out.split())
     assert words in text
-    assert f"{unrun.id}/attempts/1" in text
-    assert "nothing was cut short" not in text
+    assert f"/runs/{unrun.id}" in text
+    assert "Nothing was cut short" not in text
 
 
 def test_a_deleted_forks_main_is_not_the_repositorys_own(site):
@@ -85,7 +85,7 @@ def test_a_deleted_forks_main_is_not_the_repositorys_own(site):
 def test_a_job_level_group_is_traced_to_the_run_whose_job_joined_it(site, bystander):
     end = T + HOUR
     victim = run(replaced(T, HOUR, "bench"), branch="a")
-    culprit = run(passed(end - 300, 290), passed(end + 5, name="bench", queued_at=end - 1), branch="a")
+    culprit = run(passed(end - 400, 390), passed(end + 5, name="bench", queued_at=end - 1), branch="a")
     site.host(victim, culprit, run(passed(end - 30, name="label"), **bystander, **MAIN))
     site.sync("--depth", "causes")
     assert successor(site, victim) is None

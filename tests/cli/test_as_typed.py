@@ -1,6 +1,6 @@
 import pytest
 
-from ci_history.app.references import BranchRef, CommitRef, PullRequestRef, RunRef
+from ci_history.app.shared.references import BranchRef, CommitRef, PullRequestRef, RunRef
 from ci_history.cli import names, quantities
 from ci_history.errors import UsageError
 from ci_history.times import DAY, HOUR, Moment

@@ -9,7 +9,7 @@ from tests.site import NOW
 
 @pytest.mark.parametrize(
     ("timed_out_at", "active", "code"),
-    [pytest.param(YESTERDAY, True, 4, id="active"), pytest.param(NOW - 6 * DAY, False, 0, id="ended")],
+    [pytest.param(YESTERDAY, True, 4, id="active"), pytest.param(NOW - 16 * DAY, False, 0, id="ended")],
 )
 def test_a_finding_is_an_alarm_only_while_it_is_active(site, timed_out_at, active, code):
     site.host(run(timed_out(timed_out_at)), *greens(10, NOW - 5 * DAY, HOUR))

@@ -17,9 +17,9 @@ def test_the_demo_needs_nothing_and_its_runs_can_be_explained(site, monkeypatch)
     suggested = [shlex.split(line)[1:] for line in demo.out.partition("Next, try:\n")[2].splitlines()]
     explained, limits, fix = (site.run(*command) for command in suggested)
     assert 'in "Install browsers"' in explained.out
-    assert "Replaced by example-" in explained.out
+    assert explained.out.startswith("Nothing is wrong now")
     assert limits.out.startswith("9 jobs")
-    assert "+    timeout-minutes: 30" in fix.out
+    assert "+    timeout-minutes: 40" in fix.out
     site.time.advance(3600)
     assert site.run("demo").out.splitlines()[2] == demo.out.splitlines()[2]
 

@@ -19,18 +19,18 @@ def test_jobs_cancelled_together_are_one_line_and_one_request(site):
     site.host(victim, successor)
     result = site.run("explain", url(victim))
     assert '45 jobs cancelled by concurrency (44 inferred, as they stopped together): 45 in "Test"' in result.out
-    assert '1 job failed before the cancel:\n    lint: after 90 s, in "Test"' in result.out
+    assert 'lint: failed, after 90 s, in "Test"' in result.out
     assert f"Replaced by example-dev's run {successor.id} for commit {successor.sha[:7]}," in result.out
-    assert "That run passed." in result.out
+    assert "That run: passed." in result.out
     assert result.asked("/annotations") == 2
     assert site.run("explain", victim.id).paths == []
 
 
-def test_a_gate_that_failed_after_the_cancel_did_not_fail_before_it(site):
+def test_a_gate_that_failed_because_of_the_cancel_is_not_news(site):
     victim = run(failed(YESTERDAY, 90, "lint"), replaced(YESTERDAY, 300), failed(YESTERDAY + 310, 3, "gate"))
     site.host(victim)
-    lines = [line.strip() for line in site.run("explain", url(victim)).out.splitlines() if line.endswith(":")]
-    assert lines == ["1 job failed before the cancel:", "1 job cancelled by concurrency:", "1 job failed:"]
+    told = site.run("explain", url(victim)).out
+    assert ("lint: failed" in told, "gate" in told) == (True, False)
 
 
 def test_each_attempt_has_githubs_message_and_every_job_that_timed_out(site):
@@ -50,7 +50,7 @@ def test_each_attempt_has_githubs_message_and_every_job_that_timed_out(site):
 def test_an_inference_is_called_one_even_for_a_run_never_synced(site):
     victim = dropped(YESTERDAY, YESTERDAY + 100)
     site.host(victim, run(passed(YESTERDAY + 99)))
-    assert "inferred from timing" in site.run("explain", url(victim)).out
+    assert "inferred, as no job started" in site.run("explain", url(victim)).out
 
 
 def test_a_url_that_names_only_a_job(site):
@@ -87,7 +87,7 @@ def test_a_small_number_may_be_a_pull_requests(site):
 def test_it_says_when_the_run_stopped_and_not_when_its_last_job_did(site):
     hung = run(timed_out(YESTERDAY, 10), passed(YESTERDAY, HOUR, "slow"))
     site.host(hung)
-    assert "Stopped 20 Sep 2026 14:23 UTC, 10.3 min after it began." in site.run("explain", url(hung)).out
+    assert "timed out, after 10.3 min." in site.run("explain", url(hung)).out
 
 
 def test_a_successor_that_had_not_ended_is_asked_for_again(site):
@@ -95,20 +95,10 @@ def test_a_successor_that_had_not_ended_is_asked_for_again(site):
     site.host(victim, successor)
     told = site.run("explain", url(victim)).out
     assert f"""ada's run {successor.id} for commit {successor.sha[:7]} ("Try again"),""" in told
-    assert "That run has not ended." in told
+    assert "That run: running." in told
     site.time.advance(HOUR)
-    assert "That run failed." in site.run("explain", victim.id).out
+    assert "That run: failed." in site.run("explain", victim.id).out
     assert site.run("explain", victim.id).paths == []
-
-
-@pytest.mark.parametrize(("green_runs", "is_told"), [(9, False), (10, True)])
-def test_the_usual_time_takes_ten_passing_runs_of_that_workflow_near_in_time(site, green_runs, is_told):
-    hung = run(timed_out(YESTERDAY))
-    others = [*greens(20, YESTERDAY, 60, 900, workflow="Other"), *greens(20, YESTERDAY - 40 * DAY, 60, 900)]
-    site.host(hung, *greens(green_runs, YESTERDAY - DAY, HOUR, 240), *others)
-    site.sync()
-    told = site.run("explain", hung.id).out
-    assert ("normally takes 4 min" in told, "normally" in told) == (is_told, is_told)
 
 
 def test_a_finding_is_told_only_for_a_case_of_it_and_unless_muted(site, tmp_path):
@@ -118,7 +108,7 @@ def test_a_finding_is_told_only_for_a_case_of_it_and_unless_muted(site, tmp_path
     assert site.run("explain", hung[0].id).out.count("Part of a pattern: CI / build") == 1
     assert "Part of a pattern: CI / build" in site.run("explain", "--commit", hung[0].sha).out
     assert "pattern" not in site.run("explain", other_job.id).out
-    (tmp_path / "team.toml").write_text('[[ignore]]\nkind = "always_times_out"\n')
+    (tmp_path / "team.toml").write_text('[[ignore]]\nkind = "hang"\n')
     assert "pattern" not in site.run("explain", hung[0].id, "--config", tmp_path / "team.toml").out
 
 
@@ -144,3 +134,66 @@ def test_a_finding_that_is_over_is_not_told(site):
     site.sync()
     assert [finding["active"] for finding in site.report("--all")["findings"]] == [False]
     assert "pattern" not in site.run("explain", hung[0].id).out
+
+
+MAIN = {"event": "push", "branch": "main"}
+
+
+@pytest.mark.parametrize(
+    ("victim", "later", "answer"),
+    [
+        (
+            {},
+            lambda: run(passed(YESTERDAY + 195)),
+            "Nothing is wrong: a newer commit was pushed, and the newest commit passed.",
+        ),
+        (
+            {},
+            lambda: run(failed(YESTERDAY + 195)),
+            "A newer commit replaced this run, which is routine. The newest one: failed.",
+        ),
+        (
+            {},
+            lambda: run(passed(YESTERDAY + 195), branch="b"),
+            "The pull request from b cancelled this run: re-run it.",
+        ),
+        ({"sha": "a"}, lambda: run(passed(YESTERDAY + 195), sha="a"), "but a later run of this commit passed."),
+        (MAIN, lambda: run(passed(YESTERDAY + 195), **MAIN), "so this commit has no result. The newest one: passed."),
+        ({}, lambda: run(passed(YESTERDAY - DAY)), "cancelled it, and it is not known which."),
+    ],
+)
+def test_it_opens_with_the_answer(site, victim, later, answer):
+    stopped = run(replaced(YESTERDAY), **victim)
+    site.host(stopped, later())
+    site.sync()
+    first_line = site.run("explain", stopped.id).out.splitlines()[0]
+    assert first_line.endswith(answer)
+    assert site.run("explain", stopped.id, "--format", "json").json["answer"] == first_line
+    assert site.run("explain", stopped.id, "--format", "markdown").out.startswith(f"**{first_line}**\n")
+
+
+def test_a_hang_behind_a_routine_cancel_is_the_answer_and_the_json_names_its_finding(site):
+    hung = run(replaced(YESTERDAY, HOUR))
+    site.host(*greens(10, YESTERDAY - DAY, HOUR), hung, run(passed(YESTERDAY + HOUR - 5, 30)))
+    site.sync()
+    told = site.run("explain", hung.id, "--format", "json").json
+    assert told["answer"].startswith("build hung")
+    assert told["findings"] == [{"id": site.report()["findings"][0]["id"], "kind": "hang"}]
+    assert told["attempts"][0]["jobs"][0]["reading"] == "stuck"
+
+
+def test_it_says_what_an_unfinished_run_waits_for(site):
+    unserved = run(passed(NOW + DAY, name="mac", runner="macos-13", queued_at=NOW - HOUR), passed(NOW - HOUR))
+    site.host(unserved)
+    assert "It has not ended: mac is waiting for a runner labelled macos-13." in site.run("explain", url(unserved)).out
+
+
+def test_a_runs_id_is_looked_for_here_and_then_in_the_only_repository_stored(site, monkeypatch):
+    ours, theirs = run(timed_out(NOW + HOUR)), run(timed_out(NOW + HOUR))
+    site.host(ours)
+    site.host(theirs, name="acme/lib")
+    site.sync()
+    site.time.advance(DAY)
+    monkeypatch.setenv("GH_REPO", "acme/lib")
+    results = [site.run("explain", one.id, "--format", "json") for one in (theirs, ours)]
+    assert [(result.json["repo"], result.err) for result in results] == [("acme/lib", ""), (REPO, "")]

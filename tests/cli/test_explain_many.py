@@ -36,8 +36,8 @@ def test_a_commit_by_its_short_sha_and_then_for_nothing(site):
     assert explained(site, "--commit", "ABCDEF1") == [green.id, hung.id]
     again = site.run("explain", "abcdef1")
     assert (again.charged, again.asked("/commits")) == (0, 0)
-    assert "2 runs: 1 passed, 1 timed out." in again.out
-    assert again.out.endswith("Passed: Lint.\n")
+    assert again.out.startswith("CI: It timed out")
+    assert again.out.endswith("Passed on abcdef1: Lint.\n")
 
 
 def test_a_start_that_two_commits_share_is_refused(site):
@@ -87,25 +87,28 @@ def test_a_forks_main_is_found_behind_a_thousand_pushes(site):
     crowd = (run(passed(T + n), branch="main", event="push") for n in range(1, 1002))
     host_pull_request(site, own, *crowd, branch="main", fork="ada")
     result = explain(site, "#12")
-    assert ("1 run: 1 timed out" in result.out, "only the newest 1,000" in result.err) == (True, True)
+    assert ("It timed out" in result.out, "only the newest 1,000" in result.err) == (True, True)
 
 
 def test_it_stops_at_200_requests_says_what_it_missed_and_goes_on(site):
     host_pull_request(site, *pushes(150))
     first = explain(site, "#12")
     assert (first.charged, "stopped after 200 requests" in first.err) == (200, True)
-    assert "Not reached: why 52 runs stopped" in first.out
+    assert "Why 52 runs stopped is not checked yet" in first.out
     second = explain(site, "#12")
-    assert "150 runs on 150 commits: 149 cancelled by concurrency, 1 passed." in second.out
-    assert (second.err, "Not reached" in second.out, "139 more" in second.out) == ("", False, True)
-    assert len(second.out.splitlines()) < 70
+    assert (second.out.splitlines()[0], second.err) == (
+        "Nothing is wrong now: a newer commit was pushed, and the newest commit passed.",
+        "",
+    )
+    assert second.out.splitlines()[-1] == "Routine, on earlier commits: 149 cancelled by concurrency."
+    assert len(second.out.splitlines()) == 5
 
 
 def test_a_timeout_that_a_rerun_hides_is_shown_before_routine_cancels(site):
     hidden = rerun(run(timed_out(T - HOUR)), passed(T - 600))
     host_pull_request(site, hidden, *pushes(20))
     told = explain(site, "#12").out
-    assert ("1 timed out but passed on a re-run" in told, "CI, attempt 1: timed out" in told) == (True, True)
+    assert "It passed on a re-run, after build hit its 20 min limit." in told
 
 
 def test_one_run_that_cannot_be_fetched_does_not_stop_the_others(site):
@@ -121,8 +124,8 @@ def test_a_token_that_may_not_read_annotations_is_refused_only_once(site):
     host_pull_request(site, *pushes(5))
     site.fail("/annotations", lambda: refusal(403, "Resource not accessible by personal access token"))
     result = explain(site, "#12")
-    assert (result.asked("/annotations"), "Not reached" in result.out) == (1, False)
-    assert "The token may not read the reason" in result.out
+    assert (result.asked("/annotations"), "not checked yet" in result.out) == (1, False)
+    assert "the token may not read annotations" in result.out
 
 
 def test_a_branch_gives_its_newest_commit_with_a_run_cut_short(site):
@@ -139,7 +142,7 @@ def test_a_run_replaced_while_queued(site):
     victim, successor = dropped(T, T + 100, sha=SHA), run(passed(T + 99))
     site.host(victim, successor)
     told = explain(site, SHA).out
-    assert ("probably replaced while queued" in told, str(successor.id) in told) == (True, True)
+    assert told.startswith("Nothing is wrong: a newer commit was pushed")
 
 
 @pytest.mark.parametrize(
@@ -248,8 +251,8 @@ def test_a_newer_failure_that_is_unread_is_counted_but_not_taken_for_a_run_cut_s
     site.host(run(failed(T - HOUR)), cancelled, run(failed(T + HOUR)))
     site.fail("/annotations", lambda: refusal(403, "Resource not accessible by personal access token"))
     told = explain(site, "--branch", "topic").out
-    assert f"The newest commit with a run cut short is {cancelled.sha[:7]}." in told
-    assert "Not read: 1 newer run that failed" in told
+    assert f"CI on {cancelled.sha[:7]}: " in told
+    assert "Not checked: 1 newer run that failed" in told
     assert "The fetch did not finish" in told
 
 
@@ -258,5 +261,5 @@ def test_a_stored_commit_names_its_repository_and_else_the_one_here_wins_over_th
     site.host(name="acme/lib")
     site.sync()
     monkeypatch.setenv("GH_REPO", "acme/lib")
-    assert site.run("explain", SHA).out.startswith(f"{REPO} · commit")
-    assert site.run("explain", "--branch", "topic").out.startswith("acme/lib · branch")
+    assert f"{REPO} · commit" in site.run("explain", SHA).out
+    assert "acme/lib · branch" in site.run("explain", "--branch", "topic").out

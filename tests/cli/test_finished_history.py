@@ -30,8 +30,6 @@ def test_it_blanks_nothing_and_is_not_stale(one_finished):
     assert (report["coverage"]["complete"], len(report["groups"]), bool(report["before"])) == (True, 31, True)
     text = one_finished.run("report").out
     assert ("timed out" in text.splitlines()[0], "synced just now" in text) == (True, True)
-    trend = next(line for line in text.splitlines() if "job timeout" in line)
-    assert "·" not in trend
 
 
 def test_the_time_since_it_finished_is_quiet(one_finished):
@@ -49,7 +47,7 @@ def test_no_sync_is_advised_or_made_for_it(one_finished):
     assert "cihist sync" not in one_finished.run("report", "--since", "60d", "--repo", OLD).out
     assert one_finished.run("report", "--repo", OLD, "--sync").paths == []
     one_finished.time.advance(2 * DAY)
-    assert f"To go on: cihist sync --repo {REPO}\n" in one_finished.run("report").out
+    assert f"Run: cihist sync --repo {REPO}\n" in one_finished.run("report").out
     result = one_finished.run("report", "--sync")
     assert (result.asked(REPO) > 0, result.asked(OLD)) == (True, 0)
 

@@ -1,9 +1,10 @@
 import os
+import re
 import sys
 
 import pytest
 
-from ci_history.app.clone import Clone
+from ci_history.app.shared.clone import Clone
 from ci_history.times import DAY, HOUR, MINUTE
 from ci_history.workflows.model import Unreadable
 from tests.builders import greens
@@ -61,7 +62,7 @@ def test_the_clones_own_file_decides(site, clone):
     clone.write_bytes(NEAR.replace(b"30", b"300"))
     assert site.run("fix").out == ""
     clone.write_bytes(NEAR.replace(b"30", b"${{ vars.x }}"))
-    assert "ci.yml: did not set the limit of the job build" in site.run("fix").err
+    assert "Did not set the limit of the job build" in site.run("fix").err
     clone.write_bytes(b"jobs: [")
     assert "YAML is broken" in site.run("fix").err
     clone.unlink()
@@ -73,13 +74,16 @@ def test_kinds_and_mutes_choose_the_changes(site):
     assert site.run("fix", "--ignore", "near_limit").out == ""
     assert site.run("fix", "--kind", "hang").out == ""
     assert REMOVED in site.run("fix", "--kind", "hang, Near-Limit").out
-    assert "not one that can be fixed" in site.run("fix", "--kind", "blocked", code=2).err
+    [finding] = site.report()["findings"]
+    assert f"not asked for. Add --finding {finding['id']}" in site.run("fix", "--kind", "blocked").err
+    assert REMOVED in site.run("fix", "--finding", finding["id"].upper(), "--ignore", "near_limit").out
+    assert "is no finding" in site.run("fix", "--finding", "hang-000000", code=2).err
 
 
 def test_a_missing_limit_is_added_only_when_asked_for(site):
     sync(site, UNSET)
     assert site.run("fix").out == ""
-    assert "+    timeout-minutes: 90\r\n" in site.run("fix", "--kind", "unset").out
+    assert "+    timeout-minutes: 100\r\n" in site.run("fix", "--kind", "unset").out
 
 
 def test_outside_a_clone_the_diff_is_against_the_default_branch(site):
@@ -190,4 +194,29 @@ def test_a_finding_that_the_settings_file_mutes_is_left_alone_and_said_to_be(sit
     clone.parent.with_name("cihist.toml").write_text('[[ignore]]\nkind = "near_limit"\njob = "build"\n')
     result = site.run("fix", "--write")
     assert clone.read_bytes() == NEAR
-    assert "left alone: 1 finding muted by .github/cihist.toml." in result.err
+    assert ".github/cihist.toml mutes it." in result.err
+
+
+def test_the_description_and_the_json_hold_a_patch_that_git_applies(site, clone, tmp_path):
+    sync(site)
+    described, told = site.run("fix", "--format", "markdown").out, site.run("fix", "--format", "json").json
+    evidence, _, diff = described.partition("```diff\n")
+    assert diff.removesuffix("```\n") == told["patch"] == site.run("fix").out
+    assert ("/actions/runs/" in evidence, "20 passing runs" in evidence) == (True, True)
+    [change] = told["changes"]
+    assert (change["finding"], change["path"], change["line"]) == (site.report()["findings"][0]["id"], CI, 6)
+
+
+def test_a_default_reaches_a_job_that_never_ran_and_is_never_below_a_green_run(site):
+    site.host(*greens(2, NOW - DAY, HOUR, seconds=90 * MINUTE)).files = {CI: UNSET + b"  rare:\r\n    runs-on: x\r\n"}
+    site.sync()
+    assert "add --default MINUTES" in site.run("fix", "--kind", "unset").err
+    assert re.findall(r"minutes: (\d+)", site.run("fix", "--kind", "unset", "--default", "60").out) == ["120", "60"]
+    assert "add --kind unset" in site.run("fix", "--default", "60", code=2).err
+
+
+def test_in_a_workflow_a_comment_is_no_command(site, monkeypatch):
+    sync(site, NEAR.replace(b"why", b"##[error]why"))
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    for form in ("diff", "markdown", "json"):
+        assert "##[" not in site.run("fix", "--format", form).out

@@ -19,9 +19,9 @@ def synced(site):
 def test_a_period_mostly_after_the_last_sync(synced):
     synced.time.advance(13 * HOUR)
     text = synced.run("report", "--since", "24h").out
-    assert ("No runs finished" in text, f"To go on: cihist sync --repo {REPO}" in text) == (False, True)
+    assert ("No runs finished" in text, f"Run: cihist sync --repo {REPO}" in text) == (False, True)
     assert synced.report("--since", "24h")["coverage"]["repos"][0]["stale"]
-    assert "most of the period is not fetched" in synced.run(*CHECK, "--since", "24h", code=3).err
+    assert "the runs since then are not fetched" in synced.run(*CHECK, "--since", "24h", code=3).err
 
 
 def test_a_period_mostly_before_the_last_sync(synced):
@@ -45,7 +45,7 @@ def test_a_period_before_that_the_last_sync_cut_short_is_no_comparison(synced):
 def test_a_repository_that_no_sync_has_reached(synced):
     synced.host(run(timed_out(YESTERDAY)), name="acme/late")
     synced.run("sync", "--repo", "acme/late", "--max-requests", 0, code=3)
-    assert synced.run("report").out.startswith("Not fetched: no sync has reached acme/late.\nTo go on: cihist sync ")
+    assert synced.run("report").out.startswith("No sync has reached acme/late. Run: cihist sync ")
     coverage = synced.run("report", "--format", "json").json["coverage"]
     assert (coverage["complete"], coverage["repos"][1]["last_sync_at"]) == (False, None)
     assert "acme/late: cannot tell: no sync has reached it" in synced.run(*CHECK, code=3).err
@@ -56,8 +56,8 @@ def test_a_repository_that_no_sync_has_reached(synced):
 
 def test_an_owner_that_no_sync_has_listed(synced):
     synced.run("sync", "--org", "other", "--max-requests", 0, code=3)
-    assert "no sync has listed all the repositories of other" in synced.run("report").out
-    assert "other: cannot tell" in synced.run(*CHECK, code=3).err
+    assert "No sync has listed all the repositories of other" in synced.run("report").out
+    assert "cannot tell: no sync has listed the repositories of other" in synced.run(*CHECK, code=3).err
     synced.run(*CHECK, "--repo", REPO)
 
 
@@ -70,6 +70,6 @@ def test_sync_fetches_the_causes_of_the_period_before(site):
     old_green = run(passed(NOW - 11 * DAY))
     site.host(run(passed(YESTERDAY)), run(timed_out(NOW - 10 * DAY)), old_green)
     first = site.run("report", "--repo", REPO, "--since", "7d")
-    assert f"No comparison yet. Run cihist sync --repo {REPO} --since 2026-09-07\n" in first.out
+    assert f"is not fetched. Run: cihist sync --repo {REPO} --since 2026-09-07\n" in first.out
     result = site.run("report", "--since", "7d", "--sync", "--format", "json")
     assert (result.json["before"]["causes"]["job_timeout"], result.asked(str(old_green.id))) == ({"attempts": 1}, 0)

@@ -41,8 +41,8 @@ def test_it_lists_every_attempt_newest_first(site, mixed):
     table = said(site)
     assert "5 attempts: 3 finished, 1 never ran, 1 not finished." in table
     assert "CI ann:main" in table
-    assert "CI (attempt 2) topic abcdef0 passed" in table
-    assert "CI topic abcdef0 job timeout https://" in table
+    assert "(attempt 2) CI topic abcdef0 Passed" in table
+    assert "CI topic abcdef0 Job timed out https://" in table
 
 
 @pytest.mark.parametrize("form", ["json", "csv"])
@@ -132,7 +132,7 @@ def test_unread_causes_do_not_pass_for_no_timeouts(site):
     warnings = site.run("report", "--format", "csv").err
     assert (result.json, "cihist sync" in warnings, warnings in result.err) == ([], True, True)
     assert "cihist sync" in said(site, "--cause", "timeout")
-    assert "cancelled, cause unread" in said(site)
+    assert "Cancelled, not checked" in said(site)
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_an_empty_list_says_what_to_do(site, mixed, options, advice):
 def test_a_repository_with_no_runs_is_told_to_sync(site):
     site.host()
     site.sync()
-    assert f"To fetch newer runs: cihist sync --repo {REPO}" in said(site)
+    assert f"newer runs. Run: cihist sync --repo {REPO}" in said(site)
 
 
 def test_it_says_when_a_commit_has_runs_before_the_period(site):
@@ -168,3 +168,9 @@ def test_output_goes_to_a_file(site, mixed, tmp_path):
     file = tmp_path / "runs.csv"
     assert site.run("runs", "--format", "csv", "--output", file).out == ""
     assert len(list(csv.DictReader(io.StringIO(file.read_text("utf-8"))))) == 5
+
+
+def test_a_run_with_no_commit_is_listed(site):
+    site.host(run(timed_out(YESTERDAY), sha=None))
+    site.sync()
+    assert "CI topic ? Job timed out" in said(site)

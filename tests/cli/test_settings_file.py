@@ -1,14 +1,10 @@
 import re
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
-from ci_history.analysis.finding import FindingKey
 from ci_history.analysis.kinds import Kind
-from ci_history.analysis.mutes import mute_lines
-from ci_history.app.settings_file import MAX_BYTES, load_settings_file
-from ci_history.render.text import visible_lines
+from ci_history.app.shared.settings_file import MAX_BYTES, load_settings_file
 from ci_history.times import DAY, HOUR, iso
 from tests.builders import YESTERDAY, greens, passed, run, timed_out
 from tests.site import NOW, REPO
@@ -55,8 +51,9 @@ def test_a_mute_holds_only_where_each_part_matches(hung, file, lines, is_muted):
     hung.run(*CHECK, code=0 if is_muted else 4)
 
 
-def test_the_lines_that_a_report_prints_mute_its_finding(hung, file):
-    file.write_text(re.search(r"\[\[ignore]]\n( *\w+ = .*\n)+", hung.run("report", "--all").out)[0])
+def test_the_id_that_a_report_prints_mutes_its_finding(hung, file):
+    [finding_id] = re.findall(r"hang-\w+", hung.run("report").out)
+    file.write_text(f'[[ignore]]\nid = "{finding_id}"')
     assert hung.report()["findings"] == []
 
 
@@ -160,10 +157,7 @@ def test_the_manuals_example_reads_the_same_as_windows_saves_it(file):
     assert load_settings_file(None) == clean
 
 
-@pytest.mark.parametrize("name", ["e2e", 'a"\n[prices]\nx = 1 # \\', "\x1b[2J\x7f\u202e'''é😀"])
-def test_a_findings_lines_read_back_as_its_mute_whatever_the_names(file, name):
-    lines = mute_lines(SimpleNamespace(key=FindingKey(Kind.HANG, REPO, job=name), subjects=(name,)))
-    assert visible_lines(lines) == lines.split("\n")
-    file.write_text(lines, "utf-8")
+def test_a_mute_needs_no_kind_beside_an_id(file):
+    file.write_text('[[ignore]]\nid = " HANG-3F2A9C"\n')
     [mute] = load_settings_file(None).mutes
-    assert (mute.kind, mute.repo, mute.subject, mute.job) == (Kind.HANG, REPO, name, name)
+    assert (mute.kind, mute.id) == (Kind.HANG, "hang-3f2a9c")

@@ -23,7 +23,7 @@ def test_an_old_sync_comes_with_the_remedy_and_without_its_quota(site):
     site.sync()
     site.time.advance(3 * DAY)
     out = site.run("status").out
-    assert ("synced 3 days ago" in out, "To catch up: cihist sync" in out, "Quota" in out) == (True, True, False)
+    assert ("synced 3 days ago" in out, "Run: cihist sync" in out, "Quota" in out) == (True, True, False)
 
 
 def test_what_is_missing_and_failing_is_in_the_json(site):

@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager, nullcontext
 
 import pytest
 
-from ci_history.app import progress
-from ci_history.app.feedback import Feedback
+from ci_history.app.shared import progress
+from ci_history.app.shared.feedback import Feedback
 from ci_history.cli import report, sync
 from ci_history.demo import shop
 from ci_history.github.budget import Quota
@@ -105,7 +105,7 @@ def test_a_first_report_says_how_far_it_has_got(site, shown):
     site.host(*(run(timed_out(NOW - n * DAY - 12 * HOUR)) for n in range(10)))
     take_seconds(site, 1)
     site.run("report", "--repo", REPO, "--since", "10d")
-    days = [re.search(r"known for (\d+) of 10 days; .*\d+ of 200 requests", line) for line in shown]
+    days = [re.search(r"known for (\d+) of 10 days; .*\d+ of 300 requests", line) for line in shown]
     assert list(dict.fromkeys(int(match[1]) for match in days if match)) == list(range(11))
 
 

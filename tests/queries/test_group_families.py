@@ -28,7 +28,7 @@ def test_the_table_folds_like_groups_and_json_keeps_each(site):
     site.sync()
     table = site.run("report", "--by", "group").out.partition("By group\n")[2]
     rows = [" ".join(row.split()) for row in table.splitlines()[1:]]
-    assert rows == ["CI-* (3 groups) 3 3 100.0%", "Docs-4 1 1 100.0%"]
+    assert rows == ["CI-* (3 groups) 3 3 (100.0%)", "Docs-4 1 1 (100.0%)"]
     assert [group["key"] for group in site.report("--by", "group")["groups"]] == groups
 
 

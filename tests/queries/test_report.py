@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 import pytest
 
@@ -85,18 +86,18 @@ def test_runners_count_jobs_not_attempts(mixed):
 def test_a_newcomer_needs_one_command_and_follows_nothing(site):
     site.host(*(run(timed_out(NOW - (n + 1) * 2 * HOUR)) for n in range(300)))
     first = site.run("report", "--repo", REPO)
-    assert first.charged == 200
-    assert first.out.startswith("Partial: only the last 9 of 30 days are fetched.")
-    assert f"To go on: cihist sync --repo {REPO}\n" in first.out
+    assert first.charged == 300
+    assert re.match(r"Only the last \d+ of 30 days are fetched", first.out)
+    assert f"Run: cihist sync --repo {REPO}\n" in first.out
     assert site.run("report", "--repo", REPO).paths == []
     assert "no repository is followed" in site.run("sync").err
     assert site.report("--sync")["timeouts"]["attempts"] == 300
 
 
-def test_a_first_report_stops_fetching_after_a_minute(site):
+def test_a_first_report_stops_fetching_after_two_minutes(site):
     site.host(*greens(50, YESTERDAY, 60))
     site.fault = lambda request: site.time.advance(10)
-    assert site.run("report", "--repo", REPO).charged == 5  # The sixth request is a free one.
+    assert site.run("report", "--repo", REPO).charged == 11  # One request is a free one.
 
 
 def test_a_period_never_fetched_is_missing_not_zero(site):
@@ -106,16 +107,17 @@ def test_a_period_never_fetched_is_missing_not_zero(site):
     assert (report["coverage"]["complete"], report["before"], len(report["groups"])) == (False, None, 8)
     assert report["coverage"]["repos"][0]["missing"] == [{"since": iso(NOW - 30 * DAY), "until": iso(NOW - 7 * DAY)}]
     earlier = site.run("report", "--until", "10d")
-    assert ("covers none of the period" in earlier.out, "0.0%" in earlier.out) == (True, False)
+    assert ("None of the period is fetched" in earlier.out, "0.0%" in earlier.out) == (True, False)
     as_csv = site.run("report", "--until", "10d", "--format", "csv")
-    assert (as_csv.out.count("\n"), "covers none" in as_csv.err) == (1, True)
+    assert (as_csv.out.count("\n"), "None of the period" in as_csv.err) == (1, True)
 
 
 def test_a_stale_report_opens_with_its_span_and_the_command(mixed):
     mixed.time.advance(3 * DAY)
-    first, second, *_ = mixed.run("report").out.splitlines()
-    assert first == "Stale: it covers 25 Aug 2026 to 21 Sep 2026; the last sync was 3 days ago."
-    assert second == f"To go on: cihist sync --repo {REPO}"
+    assert mixed.run("report").out.splitlines()[0] == (
+        "Only 25 Aug 2026 to 21 Sep 2026 is fetched. The last sync was on 21 Sep 2026 14:13 UTC."
+        f" Run: cihist sync --repo {REPO}"
+    )
 
 
 def test_a_period_past_githubs_retention_is_said_to_be_so(site):
@@ -135,7 +137,7 @@ def test_jobs_are_a_lower_bound_until_all_are_read(site):
     site.sync("--depth", "causes")
     report = site.report()
     assert (report["coverage"]["complete"], report["coverage"]["jobs_complete"]) == (True, False)
-    assert "≥1" in site.run("report").out
+    assert "at least 1 min" in site.run("report").out
 
 
 def test_status_says_what_waits_and_shows_unknown_wordings(site):

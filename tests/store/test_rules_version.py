@@ -13,19 +13,16 @@ FINGERPRINTS = {
     1: "c5c3b4feb544",
     2: "fb6257d433f0",
     3: "7e2921a24911",
-    4: "ec6b02e9d176",
+    4: "442f5d1ceb0b",
 }
 
 PACKAGE = versions.VIEWS.parent.parent
-TRACING = "budget calls composer document expressions functions matrix model names parse patterns syntax tracing values"
+CLASSIFYING = "arrivals attempts from_files job_names successions successors_by_key verdicts workflow_files"
+ONLY_FOR_ADVICE = ("deploys", "diff", "editor", "edits", "splices", "steps")
 SOURCES = [
     *sorted((PACKAGE / "causes").glob("*.py")),
-    PACKAGE / "store" / "verdicts.py",
-    PACKAGE / "store" / "successions.py",
-    PACKAGE / "store" / "arrivals.py",
-    PACKAGE / "store" / "job_names.py",
-    PACKAGE / "store" / "workflow_files.py",
-    *(PACKAGE / "workflows" / f"{name}.py" for name in TRACING.split()),
+    *(PACKAGE / "store" / f"{name}.py" for name in CLASSIFYING.split()),
+    *sorted(path for path in (PACKAGE / "workflows").glob("*.py") if path.stem not in ONLY_FOR_ADVICE),
 ]
 
 

@@ -59,15 +59,17 @@ def test_a_deleted_repository_is_finished_history_until_it_comes_back(site):
     site.host(name="acme/b")
     site.run(*ORG, "--depth", "runs")
     site.github.repos.remove(repo)
-    assert [(poll.code, bool(poll.err)) for poll in polls(site, 8, HOUR)] == [(1, True)] + [(0, False)] * 7
-    assert sum(bool(poll.err) for poll in polls(site, 20, DAY)) == 4
+    first, *later = polls(site, 8, HOUR) + polls(site, 20, DAY)
+    assert (first.code, "has been deleted" in first.err, "/api/v3" in first.err) == (1, True, False)
+    assert {(poll.code, poll.err) for poll in later} == {(0, "")}
     assert_whole_and_fresh(site)
     assert site.column("SELECT unread_reason FROM attempt_outcomes") == ["gone"]
-    assert "not found" in site.run("status").out
+    status = site.run("status").out
+    assert ("deleted or moved" in status, "tried again" in status) == (True, False)
     site.github.repos.append(repo)
     polls(site, 1, DAY)
     assert site.causes(unread) == ["job_timeout"]
-    assert "not found" not in site.run("status").out
+    assert "deleted or moved" not in site.run("status").out
 
 
 def test_a_named_repository_that_vanishes_trips_the_alarm_before_it_counts_as_deleted(site):

@@ -104,7 +104,7 @@ def test_a_repository_that_leaves_its_organisation_is_spoken_of_once(site):
     site.host(name="acme/b")
     site.run("sync", "--org", "acme")
     site.github.repos.pop()
-    assert "acme/b: not found" in site.run("sync", code=1).err
+    assert "acme/b: it has been deleted" in site.run("sync", code=1).err
     assert site.run("sync").err == ""
 
 

@@ -1,53 +1,50 @@
 import pytest
 
-from ci_history.workflows.deploys import deploys
-from ci_history.workflows.parse import parse_workflow
+from ci_history.workflows.deploys import deploy_sign
+from tests.histories import parsed
 
 PLAIN = """
 on: {push: {branches: [release]}}
 jobs:
   test:
-    runs-on: ${{ matrix.os }}
-    strategy: {matrix: {os: [ubuntu-latest]}}
+    runs-on: [self-hosted, gpu]
     steps:
       - run: cargo test --release  # This does not deploy.
       - uses: actions/upload-artifact@v4
+      - run: curl -O https://example.com/releases/publish.tgz && npm publish --dry-run
+      - name: Publish test results
+        run: make report
 """
+NEXT_LINE = PLAIN.count("\n") + 1
 
 
-def verdict(top, **others):
-    return deploys({path: parse_workflow(text.encode()) for path, text in {"top": top, **others}.items()}, "top")
+def sign(top, job=None, **others):
+    return deploy_sign(parsed({"top": top, **others}), "acme/app", "top", job)
 
 
-def test_a_plain_workflow_does_not_deploy():
-    assert verdict(PLAIN) is False
-    assert deploys({}, "top") is None
+def test_harmless_words_are_no_sign():
+    assert sign(PLAIN) is None
 
 
 @pytest.mark.parametrize(
     "hint",
     [
         *[f"      - run: {script}" for script in ("npm publish", "git push", "terraform apply", "aws s3 sync")],
-        *[f"    env: {{A: '${{{{ {token} }}}}'}}" for token in ("secrets.KEY", "toJSON(secrets)", "github.token")],
-        *["permissions: write-all", "    permissions: {id-token: write}", "name: CD", "  b: {runs-on: our-box}"],
-        *["  b: {uses: other/repo/x.yml@v1}", "  b: {uses: ./missing}", "  b: {uses: ./top, secrets: inherit}"],
+        *["permissions: write-all", "name: CD", "  b: {uses: other/repo/x.yml@v1}", "  b: {uses: ./missing}"],
     ],
 )
-def test_a_hint_leaves_it_open(hint):
-    assert verdict(PLAIN + hint) is None
+def test_a_hint_is_named_with_its_line(hint):
+    found = sign(PLAIN + hint)
+    assert (found.line, found.is_certain) == (NEXT_LINE, False)
+    assert f"may deploy (top:{NEXT_LINE} has" in found.clause
 
 
-@pytest.mark.parametrize(("old", "new"), [("branches", "tags"), ("push", "release"), ("ubuntu-latest", "gpu")])
-def test_tags_releases_and_own_runners_leave_it_open(old, new):
-    assert verdict(PLAIN.replace(old, new)) is None
+def test_calls_are_followed_even_in_a_circle_and_by_the_repositorys_name():
+    top = PLAIN + "  b: {uses: acme/app/inner@main}"
+    assert sign(top, inner=PLAIN + "  b: {uses: ./top}") is None
+    assert sign(top, inner=PLAIN + "    environment: live").is_certain
 
 
-def test_calls_are_followed_even_in_a_circle():
-    top = PLAIN + "  b: {uses: ./inner}"
-    assert verdict(top, inner=PLAIN + "  b: {uses: ./top}") is False
-    assert verdict(top, inner=PLAIN + "    environment: live") is True
-
-
-@pytest.mark.parametrize(("system", "expected"), [("ubuntu", False), ("gpu", None)])
-def test_a_label_may_be_made_of_a_matrix_value_and_an_ending(system, expected):
-    assert verdict(PLAIN.replace("ubuntu-latest", system).replace("os }}", "os }}-latest")) is expected
+def test_a_jobs_group_goes_by_that_job_alone():
+    text = PLAIN + "  ship:\n    environment: live\n"
+    assert (sign(text, "test"), sign(text, "ship").is_certain) == (None, True)

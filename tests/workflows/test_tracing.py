@@ -86,7 +86,9 @@ def test_odd_limits(limit, expected):
 
 
 def test_files_that_are_not_at_hand_give_no_answer():
-    remote = "far: {uses: acme/app/.github/workflows/called.yml@v1}"
+    remote = "far: {uses: acme/lib/.github/workflows/called.yml@v1}"
+    own = remote.replace("lib", "app")
+    assert found(tracer(own, called=CALLED), "far / c") == ["c unknown"]
     names = tracer(remote, "a: {name: 'f${{ vars.x }}'}", called=CALLED)
     assert found(names, "far / c") == [None]
     assert names.trace("dynamic/pages/build", "fa") is None

@@ -1,78 +1,65 @@
-"""Every one of a job's latest runs timed out. Timing cannot tell whether it hangs or has more to do."""
+"""A job has timed out in every one of its latest runs that got that far."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from ci_history.analysis.finding import Finding, FindingKey, Unjudged, Waste, Wording
+from ci_history.analysis.finding import Finding
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
-from ci_history.analysis.streaks import Streak
-from ci_history.analysis.time_limits import TimeLimit
-from ci_history.words import duration
-
-_STANDS_IN_FOR = (Kind.HANG, Kind.TIGHT_LIMIT)
-_SHORT_SHA = 7
-
-
-@dataclass(frozen=True)
-class AlwaysTimesOut:
-    limit: TimeLimit
-    streak: Streak
-
-    @property
-    def compare_url(self) -> str | None:
-        good, bad = self.streak.last_good_sha, self.streak.first_bad_sha
-        return f"{self.limit.repo_url}/compare/{good}...{bad}" if good and bad and good != bad else None
-
-    def wording(self) -> Wording:
-        limit, streak = self.limit, self.streak
-        limits = ", ".join(
-            f"{times:,} at {duration(seconds) if seconds else 'an unknown limit'}"
-            for seconds, times in streak.timeouts_by_limit.items()
-        )
-        since = f", from commit {streak.first_bad_sha[:_SHORT_SHA]} on" if streak.first_bad_sha else ""
-        look = "Hung, or just more work? The end of the log tells."
-        return Wording(
-            title=f"{limit.workflow} / {limit.job} times out every time",
-            title_once_fixed=f"{limit.workflow} / {limit.job} no longer times out",
-            figures=f"Its last {streak.timeouts_by_limit.total():,} runs all timed out ({limits}){since}."
-            f" {self._last_good()}",
-            fix=f"{look} Raise the limit only if the job was still making progress.{self._changes()}",
-            fix_without_file=f"{look}{self._changes()}",
-        )
-
-    def _last_good(self) -> str:
-        good = self.streak.last_good_sha
-        if good is None:
-            return "No passing run is known from just before that."
-        if good == self.streak.first_bad_sha:
-            return "That same commit passed before."
-        return f"It last passed on {good[:_SHORT_SHA]}."
-
-    def _changes(self) -> str:
-        return f" See what changed: {self.compare_url}" if self.compare_url else ""
+from ci_history.analysis.timing import mending, sentences
+from ci_history.analysis.timing.findings import Case, Wording, cases, raise_or_split
+from ci_history.analysis.timing.judge import Verdict
+from ci_history.analysis.timing.overruns import Overrun, Reading
+from ci_history.analysis.timing.streaks import Streak
+from ci_history.links import compare_url
+from ci_history.words import duration, short_sha
 
 
-def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
-    for limit in inputs.time_limits:
-        streak = limit.streak or limit.mended_streak
-        if streak is None:
-            continue
-        if streak.is_in_doubt:
-            reason = (
-                f"{limit.workflow} / {limit.job} keeps timing out. Every time? Some of its runs are not fetched yet."
-            )
-            kinds = (*_STANDS_IN_FOR, Kind.ALWAYS_TIMES_OUT)
-            yield Unjudged(kinds, limit.repo, limit.workflow, reason, awaits_sync=True)
-            continue
-        in_a_row = streak.timeouts_by_limit.total()
-        yield Finding(
-            key=FindingKey(Kind.ALWAYS_TIMES_OUT, limit.repo, limit.workflow_id, job=limit.job),
-            workflow=limit.workflow,
-            facts=AlwaysTimesOut(limit, streak),
-            url=limit.url,
-            sightings=in_a_row,
-            activity=limit.activity(inputs.history.as_of),
-            waste=Waste(job_ids=[timeout.job_id for timeout in limit.timeouts[-in_a_row:]]),
-            stands_in_for=_STANDS_IN_FOR,
-        )
+def find(inputs: RuleInput) -> Iterator[Finding]:
+    for case in cases(inputs.judgements, Verdict.ALWAYS):
+        if streak := case.trouble.streak:
+            yield case.finding(Kind.ALWAYS_TIMES_OUT, _wording(case, streak), (Kind.HANG, Kind.TIGHT_LIMIT))
+
+
+def _wording(case: Case, streak: Streak) -> Wording:
+    latest = streak.timeouts[-1]
+    good, bad = streak.last_good.head_sha if streak.last_good else None, streak.timeouts[0].run.head_sha
+    commits = (good, bad) if good and bad and good != bad else None
+    changes = compare_url(case.series.history.repo.url, *commits) if commits else None
+    by_limit = Counter(one.run.limit_seconds for one in reversed(streak.timeouts))
+    limits = ", ".join(
+        f"{times:,} at {duration(seconds) if seconds else 'an unknown limit'}" for seconds, times in by_limit.items()
+    )
+    since = f", from commit {short_sha(bad)} on" if bad else ""
+    step = latest.step.name if latest.step else None
+    look = "Hung, or just more work? The end of the log tells."
+    return Wording(
+        title="times out every time",
+        title_once_fixed="no longer times out",
+        figures=[
+            f"Its last {len(streak.timeouts):,} runs all timed out ({limits}){since}.",
+            _last_good(good, bad),
+            sentences.gain(latest) or (f'It stops in "{step}".' if step else None),
+            sentences.unreachable_limit(case.series, case.trouble.worst, latest),
+        ],
+        fix=_fix(case, latest, look),
+        fix_without_file=look,
+        step=latest.limited_step,
+        commits=commits,
+        fields={"step": step, "last_good_sha": good, "first_bad_sha": bad, "compare_url": changes},
+    )
+
+
+def _last_good(good: str | None, bad: str | None) -> str:
+    if good is None:
+        return "No passing run is known from just before that."
+    return "That same commit passed before." if good == bad else f"It last passed on {short_sha(good)}."
+
+
+def _fix(case: Case, latest: Overrun, look: str) -> str:
+    if latest.reading is Reading.SLOW:
+        return f"It is slow, not hung. {raise_or_split(case)}"
+    allowed = mending.allowed_seconds(case.series, case.trouble.worst, latest)
+    if allowed and allowed > (latest.run.limit_seconds or allowed):
+        return f"The file now allows {duration(allowed)}, and no run has tried that yet."
+    return f"{look} Raise the limit only if it was still making progress."

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
-from ci_history.analysis.activity import DORMANT_SECONDS, Activity
-from ci_history.analysis.finding import Finding, FindingKey, Wording
+from ci_history.analysis.finding import Change, Finding, Sighting, finding_id
+from ci_history.analysis.groups.groups import Groups
 from ci_history.analysis.kinds import Kind
+from ci_history.analysis.life import life_of
 from ci_history.analysis.rule_input import RuleInput
+from ci_history.causes.model import Attempt
 from ci_history.causes.vocabulary import Cause
-from ci_history.queries.attempts import Attempt
 from ci_history.words import count
 
 FEWEST_IN_A_ROW = 3
@@ -19,49 +20,50 @@ _ABOUT_THE_ACCOUNT = "The job was not started because"
 _Streaks = dict[str | None, list[list[Attempt]]]  # For each message, the streak of each workflow.
 
 
-@dataclass(frozen=True)
-class Blocked:
-    workflows: tuple[str, ...]
-    attempts: int
-    message: str | None
-
-    def wording(self) -> Wording:
-        names = ", ".join(self.workflows[:_MOST_NAMED])
-        if others := self.workflows[_MOST_NAMED:]:
-            names += f" and {count(len(others), 'other workflow')}"
-        said = f'GitHub says: "{self.message}"' if self.message else "GitHub gave no reason."
-        fix = "Do what the message asks" if self.message else "Read the reason on the run's page, deal with it"
-        return Wording(
-            title=f"GitHub refuses to start jobs of {names}",
-            title_once_fixed=f"GitHub starts jobs of {names} again",
-            figures=f"The last {count(self.attempts, 'attempt')} were blocked. {said}",
-            fix=f"{fix}, and then re-run.",
-        )
-
-
 def find(inputs: RuleInput) -> Iterator[Finding]:
     history = inputs.history
-    blocks = _streaks_by_message(inputs, history.by_workflow.values()) | _lifted_blocks(inputs)
-    for message, streaks in blocks.items():
-        latest = max((streak[0] for streak in streaks), key=lambda attempt: attempt.started_at)
-        last_seen_at = latest.ended_at or latest.started_at
-        workflows = tuple(sorted(history.workflow(streak[0].workflow_id) for streak in streaks))
-        sightings = sum(map(len, streaks))
-        yield Finding(
-            key=FindingKey(Kind.BLOCKED, history.repo.name, message=message),
-            workflow=workflows[0] if len(workflows) == 1 else None,
-            facts=Blocked(workflows, sightings, message),
-            url=history.url(latest),
-            sightings=sightings,
-            activity=Activity(
-                last_seen_at,
-                clean_runs=_passes_since(inputs, message, last_seen_at),
-                clean_runs_needed=1,
-                dormant=history.as_of - last_seen_at > DORMANT_SECONDS,
-            ),
-            held_up=[attempt for streak in streaks for attempt in streak],
-            workflows=workflows,
-        )
+    if not any(attempt.cause == Cause.BLOCKED for attempt in history.attempts):
+        return
+    going_on = _streaks_by_message(inputs, history.by_workflow.values())
+    for message, streaks in (
+        _streaks_by_message(inputs, map(_up_to_last_block, history.by_workflow.values())) | going_on
+    ).items():
+        attempts = sorted((attempt for streak in streaks for attempt in streak), key=lambda attempt: attempt.started_at)
+        passes = _passes_since(inputs, message, attempts)
+        is_over = bool(passes) and (message not in going_on or _is_about_the_account(message))
+        if message in going_on or is_over:
+            yield _finding(inputs, message, attempts, passes if is_over else [])
+
+
+def seen_in(groups: Groups) -> list[Attempt]:
+    return [attempt for attempt in groups.history.attempts if attempt.cause == Cause.BLOCKED]
+
+
+def _finding(inputs: RuleInput, message: str | None, attempts: list[Attempt], passes: list[int]) -> Finding:
+    history = inputs.history
+    about = history.about(*sorted({attempt.workflow_id for attempt in attempts}, key=history.workflow))
+    workflows = [workflow.label for workflow in about.workflows]
+    names = ", ".join(workflows[:_MOST_NAMED])
+    if others := workflows[_MOST_NAMED:]:
+        names += f" and {count(len(others), 'other workflow')}"
+    said = f'GitHub says: "{message}"' if message else "GitHub gave no reason."
+    fix = "Do what the message asks" if message else "Read the reason on the run's page, deal with it"
+    times = [attempt.last_seen_at for attempt in attempts]
+    life = life_of(times, passes, history.as_of, mended="runs pass again" if passes else None)
+    return Finding(
+        id=finding_id(Kind.BLOCKED, history.repo.id, message),
+        kind=Kind.BLOCKED,
+        about=about,
+        title=f"GitHub refuses to start jobs of {names}",
+        title_once_fixed=f"GitHub starts jobs of {names} again",
+        figures=f"The last {count(len(attempts), 'attempt')} were blocked. {said}",
+        fix=f"{fix}, and then re-run.",
+        url=history.url(attempts[-1]),
+        fields={"workflows": workflows, "message": message},
+        life=replace(life, clean_runs_needed=1),
+        sightings=list(map(Sighting.of, attempts)),
+        change=Change(declined="the cause is not in a workflow's limits or groups"),
+    )
 
 
 def _streaks_by_message(inputs: RuleInput, workflows: Iterable[list[Attempt]]) -> _Streaks:
@@ -71,19 +73,6 @@ def _streaks_by_message(inputs: RuleInput, workflows: Iterable[list[Attempt]]) -
         if streak := _blocked_in_a_row(attempts):
             found[inputs.refusals.get(streak[0])].append(streak)
     return {message: streaks for message, streaks in found.items() if max(map(len, streaks)) >= FEWEST_IN_A_ROW}
-
-
-def _lifted_blocks(inputs: RuleInput) -> _Streaks:
-    """Finds the blocks that a pass has shown to be over, so that the success can be told."""
-    if not inputs.refusals:
-        return {}
-    blocks = _streaks_by_message(inputs, map(_up_to_last_block, inputs.history.by_workflow.values()))
-    last_seen_at: dict[str | None, int] = defaultdict(int)
-    for attempt, message in inputs.refusals.items():
-        last_seen_at[message] = max(last_seen_at[message], attempt.ended_at or attempt.started_at)
-    return {
-        message: streaks for message, streaks in blocks.items() if _passes_since(inputs, message, last_seen_at[message])
-    }
 
 
 def _up_to_last_block(attempts: list[Attempt]) -> list[Attempt]:
@@ -105,12 +94,26 @@ def _blocked_in_a_row(attempts: list[Attempt]) -> list[Attempt]:
     return streak
 
 
-def _passes_since(inputs: RuleInput, message: str | None, last_seen_at: int) -> int:
-    """A block on the account is over once any workflow that it stopped passes, though a rare one has not run again."""
-    if not (message or "").startswith(_ABOUT_THE_ACCOUNT):
-        return 0
-    stopped = {attempt.workflow_id for attempt, said in inputs.refusals.items() if said == message}
-    return sum(
-        attempt.workflow_id in stopped and attempt.conclusion == "success" and attempt.started_at > last_seen_at
+def _is_about_the_account(message: str | None) -> bool:
+    """Such a block is over once any workflow that it stopped passes, though a rare one has not run again."""
+    return (message or "").startswith(_ABOUT_THE_ACCOUNT)
+
+
+def _passes_since(inputs: RuleInput, message: str | None, blocked: list[Attempt]) -> list[int]:
+    """A rule for one branch blocks no other, so only a pass where it struck shows that it is lifted."""
+    same_words = [attempt for attempt, said in inputs.refusals.items() if said == message] + blocked
+    last_seen_at = max(attempt.last_seen_at for attempt in same_words)
+
+    def where(attempt: Attempt) -> object:
+        return (
+            attempt.workflow_id
+            if _is_about_the_account(message) or attempt.is_for_pull_request
+            else attempt.workflow_branch
+        )
+
+    struck = set(map(where, same_words))
+    return [
+        attempt.last_seen_at
         for attempt in inputs.history.attempts
-    )
+        if attempt.conclusion == "success" and attempt.started_at > last_seen_at and where(attempt) in struck
+    ]

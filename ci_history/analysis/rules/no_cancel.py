@@ -1,100 +1,137 @@
 """Pull request runs keep going after a newer commit has made them pointless."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from ci_history.analysis.activity import activity_among
-from ci_history.analysis.finding import Finding, FindingKey, Unjudged, Waste, Wording
-from ci_history.analysis.history import History
+from ci_history.analysis.finding import Change, Finding, Unjudged, Waste
+from ci_history.analysis.groups import cures
+from ci_history.analysis.groups.findings import Wording, group_finding
+from ci_history.analysis.groups.groups import Groups, Trial
+from ci_history.analysis.groups.replay import LANDING_SECONDS
+from ci_history.analysis.groups.treatment import Treatment, first_that_passes
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
-from ci_history.queries.attempts import Attempt
+from ci_history.causes.model import Attempt
 from ci_history.times import HOUR, MINUTE
 from ci_history.words import count
+from ci_history.workflows.keys import Site
 
 FEWEST_SECONDS, LEAST_SHARE = HOUR, 0.05
-GRACE_SECONDS = MINUTE  # A run this close to its end may finish even though its group cancels.
-
-_YAML = """\
-concurrency:
-  group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.run_id }}
-  cancel-in-progress: true"""
-_CAVEAT = "Does this workflow deploy, publish or share state? Then skip this: a cancel could leave it half done."
-
-
-@dataclass(frozen=True)
-class NoCancel:
-    workflow: str
-    outdated_runs: int
-    wasted_seconds: int
-    workflow_seconds: int
-
-    def wording(self) -> Wording:
-        share = self.wasted_seconds / self.workflow_seconds
-        return Wording(
-            title=f"{self.workflow} keeps running outdated pull request commits",
-            title_once_fixed=f"{self.workflow} no longer runs outdated pull request commits",
-            figures=f"{count(self.outdated_runs, 'run')} went on after a newer commit arrived. Cancelling them would"
-            f" have saved {self.wasted_seconds // MINUTE:,} runner min, {share:.0%} of the workflow's time.",
-            fix="Give each pull request a group that cancels.",
-            yaml=_YAML,
-            offers_group=True,
-            caveat=_CAVEAT,
-            fix_if_deploys="This workflow deploys or publishes, and a cancel could leave that half done. Move the other"
-            " jobs to a workflow of their own, and let that one cancel.",
-        )
-
-
-def attempts_to_time(history: History) -> dict[Attempt, int]:
-    """Names the attempts whose jobs `find` needs timed, each with the moment at which it became outdated."""
-    moments: dict[Attempt, int] = {}
-    for workflow_id, attempts in history.by_workflow.items():
-        kept_going = _kept_going(history, workflow_id)
-        if kept_going and not _unfetched_greens(attempts):
-            moments |= kept_going
-    return moments
+_NEARLY_ALL = 0.9  # A replay's times are a little off, so a run near its end may slip through.
 
 
 def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
-    history = inputs.history
+    history, groups = inputs.history, inputs.groups
     for workflow_id, attempts in history.by_workflow.items():
-        kept_going = _kept_going(history, workflow_id)
-        if not kept_going:
+        of_pull_requests = [one for one in history.unfiltered_by_workflow[workflow_id] if one.is_for_pull_request]
+        kept_going = _kept_going(groups, of_pull_requests)
+        counted = history.counted(kept_going)
+        if not counted:
             continue
         workflow = history.workflow(workflow_id)
-        if unfetched := _unfetched_greens(attempts):
+        if unfetched := sum(attempt.is_green_with_unfetched_jobs for attempt in attempts):
             reason = (
-                f"{count(len(kept_going), 'run')} of {workflow} went on after a newer commit. What did that cost?"
+                f"{count(len(counted), 'run')} of {workflow} went on after a newer commit. What did that cost?"
                 f" The jobs of {count(unfetched, 'passing run')} are not fetched yet."
             )
-            yield Unjudged((Kind.NO_CANCEL,), history.repo.name, workflow, reason, awaits_sync=True)
+            yield Unjudged((Kind.NO_CANCEL,), history.about(workflow_id), reason, awaits_sync=True)
             continue
-        sightings = [attempt for attempt in kept_going if inputs.outdated_seconds[attempt]]
-        wasted_seconds = sum(inputs.outdated_seconds[attempt] for attempt in sightings)
-        workflow_seconds = sum(attempt.run_seconds or attempt.previewed_seconds or 0 for attempt in attempts)
-        if wasted_seconds <= max(FEWEST_SECONDS, LEAST_SHARE * workflow_seconds):
-            continue
-        # A run whose jobs GitHub has deleted cannot show that the waste has stopped.
-        chances = [attempt for attempt in history.outdated_at[workflow_id] if not attempt.jobs_are_gone]
-        state = activity_among(sightings, chances, history.as_of)
-        yield Finding(
-            key=FindingKey(Kind.NO_CANCEL, history.repo.name, workflow_id),
-            workflow=workflow,
-            facts=NoCancel(workflow, len(sightings), wasted_seconds, workflow_seconds),
-            url=history.url(sightings[-1]),
-            sightings=len(sightings),
-            activity=state,
-            waste=Waste(outdated_at={attempt: kept_going[attempt] for attempt in sightings}),
+        wasted = _seconds_after(inputs, {attempt: kept_going[attempt] for attempt in counted})
+        # The runs since the last sighting are left out, or a cure would make the finding vanish and not be fixed.
+        whole = sum(
+            one.run_seconds or one.previewed_seconds or 0
+            for one in attempts
+            if one.started_at <= counted[-1].last_seen_at
         )
+        if wasted.total() > max(FEWEST_SECONDS, LEAST_SHARE * whole):
+            seen = {attempt: at for attempt, at in kept_going.items() if attempt not in wasted or wasted[attempt]}
+            yield _finding(inputs, seen, wasted, whole, of_pull_requests)
 
 
-def _kept_going(history: History, workflow_id: int) -> dict[Attempt, int]:
-    return {
-        attempt: outdated_at
-        for attempt, outdated_at in history.outdated_at[workflow_id].items()
-        if not attempt.was_replaced and (attempt.ended_at or 0) - outdated_at > GRACE_SECONDS
-    }
+def seen_in(groups: Groups) -> list[Attempt]:
+    return list(_kept_going(groups, (attempt for attempt in groups.history.attempts if attempt.is_for_pull_request)))
 
 
-def _unfetched_greens(attempts: list[Attempt]) -> int:
-    return sum(attempt.is_green_with_unfetched_jobs for attempt in attempts)
+def _finding(
+    inputs: RuleInput,
+    seen: Mapping[Attempt, int],
+    wasted: Counter[Attempt],
+    whole_seconds: int,
+    attempts: list[Attempt],
+) -> Finding:
+    groups, counted = inputs.groups, inputs.history.counted(seen)
+    workflow = inputs.history.workflow(counted[0].workflow_id)
+    wording = Wording(
+        title=f"{workflow} keeps running outdated pull request commits",
+        title_once_fixed=f"{workflow} no longer runs outdated pull request commits",
+        figures=f"{count(len(counted), 'run')} went on after a newer commit arrived, for {wasted.total() // MINUTE:,}"
+        f" runner min, {wasted.total() / whole_seconds:.0%} of the workflow's time.",
+        fix="Give each pull request a group that cancels.",
+        if_it_deploys="If it deploys or publishes, skip this: a cancel could leave that half done.",
+    )
+    # A run whose jobs GitHub has deleted cannot show that the waste has stopped.
+    chances = [one for one in attempts if not one.jobs_are_gone and groups.relations.outdated_by(one, one.last_seen_at)]
+    return group_finding(
+        groups,
+        inputs.files,
+        Kind.NO_CANCEL,
+        wording,
+        seen=list(seen),
+        chances=chances,
+        waste=Waste(outdated_at={attempt: seen[attempt] for attempt in counted}),
+        treat=lambda under: _treat(under, list(seen)),
+    )
+
+
+def _kept_going(groups: Groups, attempts: Iterable[Attempt]) -> dict[Attempt, int]:
+    """Gives the moment at which each became outdated."""
+    outdated = {}
+    for attempt in attempts:
+        if attempt.has_known_outcome and not attempt.was_replaced and not attempt.is_from_deleted_fork:
+            newer = groups.history.next_commit(attempt, attempt.last_seen_at - LANDING_SECONDS - 1)
+            if newer and groups.relations.is_main_work(attempt):
+                outdated[attempt] = newer.started_at
+    return outdated
+
+
+def _seconds_after(inputs: RuleInput, moments: Mapping[Attempt, int]) -> Counter[Attempt]:
+    jobs = inputs.jobs_of(attempt.run_id for attempt in moments)
+    return Counter(
+        {
+            attempt: sum(
+                max(0, job.ended_at - max(job.started_at, moment))
+                for job in jobs.get(attempt.key, ())
+                if job.started_at and job.ended_at
+            )
+            for attempt, moment in moments.items()
+        }
+    )
+
+
+def _treat(groups: Groups, outdated: Sequence[Attempt]) -> Treatment:
+    keys, path = groups.keys, groups.history.paths[outdated[0].workflow_id]
+    before = groups.trial(keys, groups.neighbours([path], keys))
+
+    def is_cured(trial: Trial) -> bool:
+        return sum(attempt in trial.cuts for attempt in outdated) >= _NEARLY_ALL * len(outdated)
+
+    if is_cured(before):
+        return Treatment(Change(declined="in a replay, today's key cancels them"), is_faulty=False)
+    sign = groups.relations.deploy_sign(Site(path))
+    if sign and sign.is_certain:
+        declined = (
+            f"{sign.clause}, and a cancel could leave that half done. Move the other jobs to a workflow of their own"
+        )
+        return Treatment(Change(declined=declined), is_faulty=True)
+    if "workflow_call" in keys.files[path].triggers and Site(path) not in keys.groups(path):
+        declined = "other workflows can call this file, and a new group in it would act on their runs too"
+        return Treatment(Change(declined=declined), is_faulty=True)
+    pushes = [one for one in groups.work(outdated[0].workflow_id).attempts if one.event == "push"]
+    on_side_branches = [one for one in pushes if not groups.history.events.is_on_default_branch(one)]
+    candidates = cures.cancelling(keys, path, with_side_branches=bool(_kept_going(groups, on_side_branches)))
+    treatment = replace(first_that_passes(groups, before, candidates, is_cured), is_faulty=True)
+    if sign and treatment.advice:
+        advice = f"{treatment.advice} Check first, since {sign.clause}, and a cancel could leave that half done."
+        return replace(treatment, advice=advice, change=replace(treatment.change, doubt=sign.clause))
+    return treatment

@@ -1,102 +1,50 @@
-"""A workflow starts twice on one commit and cancels itself, leaving a cancelled check on a live commit."""
+"""A label, an edit or a comment starts a workflow again, and cancels the run that was doing the work."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from ci_history.analysis.activity import activity_among
-from ci_history.analysis.finding import LOCK_CAVEAT, Finding, FindingKey, Waste, Wording
-from ci_history.analysis.history import History, started_between
+from ci_history.analysis.finding import Finding
+from ci_history.analysis.groups.faults import Fault
+from ci_history.analysis.groups.findings import Case, Wording, cases, victims_of
+from ci_history.analysis.groups.groups import Cancel, Groups
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
-from ci_history.queries.attempts import Attempt
-from ci_history.times import MINUTE
+from ci_history.causes.model import Attempt
 from ci_history.words import count
 
-FEWEST_SIGHTINGS = 2
-TWIN_SECONDS = MINUTE
-
-_YAML = """\
-concurrency:
-  group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.ref }}-${{ github.event_name }}-${{ github.event.action }}"""  # noqa: E501
-
-
-@dataclass(frozen=True)
-class SameCommit:
-    workflow: str
-    attempts: int
-    commits: int
-    commonest_events: tuple[str, str]  # These two events, in alphabetical order, started the most twins.
-    default_branch: str | None
-
-    @property
-    def has_extra_push(self) -> bool:
-        first, second = self.commonest_events
-        return first != second and "push" in (first, second)
-
-    def wording(self) -> Wording:
-        first, second = self.commonest_events
-        events = f"two {first} events" if first == second else f"{first} and {second}"
-        if self.has_extra_push:
-            fix = "Drop the extra trigger: run on pushes to the default branch only."
-            yaml = f"on:\n  push:\n    branches: [{json.dumps(self.default_branch)}]\n  {first}:"
-            caveat = None
-        else:
-            fix = "Drop the extra trigger (often the type labeled or edited), or put its event and action in the group."
-            yaml, caveat = _YAML, LOCK_CAVEAT
-        return Wording(
-            title=f"{self.workflow} starts twice on one commit and cancels itself",
-            title_once_fixed=f"{self.workflow} no longer cancels itself on one commit",
-            figures=f"That happened {count(self.attempts, 'time')} on {count(self.commits, 'commit')},"
-            f" mostly from {events}."
-            " Each time, the commit is left with a cancelled check.",
-            fix=fix,
-            yaml=yaml,
-            caveat=caveat,
-            fix_if_deploys="Drop the extra trigger (often the type labeled or edited). Keep the group: this workflow"
-            " deploys or publishes, so it is a lock.",
-            offers_group=not self.has_extra_push,
-            fix_without_group="Drop the extra trigger (often the type labeled or edited).",
-        )
+FAULTS = (Fault.SAME_COMMIT,)
+_CULPRITS = {
+    "issue_comment": "a comment",
+    "pull_request_review": "a review",
+    "pull_request_review_comment": "a comment",
+}
+_ACTIONS = {"labeled": "a label", "unlabeled": "a label", "edited": "an edit"}
 
 
 def find(inputs: RuleInput) -> Iterator[Finding]:
-    history = inputs.history
-    for workflow_id, attempts in history.by_workflow.items():
-        chances = [attempt for attempt in attempts if attempt.event == "push" or attempt.is_for_pull_request]
-        replaced = [attempt for attempt in chances if attempt.was_replaced]
-        others = inputs.possible_twins.get(workflow_id, [])
-        twins = {victim: twin for victim in replaced if (twin := _twin(history, victim, others))}
-        if len(twins) < FEWEST_SIGHTINGS:
-            continue
-        victims = list(twins)
-        workflow, state = history.workflow(workflow_id), activity_among(victims, chances, history.as_of)
-        event_pairs = Counter(_events(victim, twin) for victim, twin in twins.items())
-        [(commonest_events, _)] = event_pairs.most_common(1)
-        commits = len({victim.head_sha for victim in victims})
-        yield Finding(
-            key=FindingKey(Kind.SAME_COMMIT, history.repo.name, workflow_id),
-            workflow=workflow,
-            facts=SameCommit(workflow, len(victims), commits, commonest_events, history.repo.default_branch),
-            url=history.url(victims[-1]),
-            sightings=len(victims),
-            activity=state,
-            waste=Waste(replaced=victims),
+    for case in cases(inputs.groups, inputs.files, FAULTS):
+        [(culprit, _)] = Counter(_culprit(case, cancel) for cancel in case.counted).most_common(1)
+        skipped = sum(bool(cancel.culprit and cancel.culprit.conclusion == "skipped") for cancel in case.counted)
+        undone = f" The new run was skipped {count(skipped, 'time')}, so the work was never done." if skipped else ""
+        wording = Wording(
+            title=f"{case.workflow} is cancelled by {culprit}, with no new commit",
+            title_once_fixed=f"{case.workflow} is no longer cancelled by {culprit}",
+            figures=f"{count(len(case.counted), 'run')} never finished.{undone} {case.example}",
+            fix="Let only a new commit cancel a run.",
         )
+        yield case.finding(Kind.SAME_COMMIT, wording)
 
 
-def _twin(history: History, victim: Attempt, attempts: list[Attempt]) -> Attempt | None:
-    """A twin that ran peacefully beside it, until a newer commit cancelled both, does not count."""
-    replaced_by = history.successor(victim) or history.newer_commit(victim)
-    if replaced_by and replaced_by.head_sha != victim.head_sha:
-        return None
-    for other in started_between(attempts, victim.started_at - TWIN_SECONDS, victim.started_at + TWIN_SECONDS):
-        if other.head_sha == victim.head_sha and other.run_id != victim.run_id:
-            return other
-    return None
+def seen_in(groups: Groups) -> list[Attempt]:
+    return victims_of(groups, FAULTS)
 
 
-def _events(victim: Attempt, twin: Attempt) -> tuple[str, str]:
-    first, second = sorted((victim.event, twin.event))
-    return first, second
+def _culprit(case: Case, cancel: Cancel) -> str:
+    culprit = cancel.culprit or cancel.victim
+    if culprit.event in _CULPRITS:
+        return _CULPRITS[culprit.event]
+    if culprit.event != cancel.victim.event:
+        return f"its own {culprit.event} run"
+    file = case.groups.keys.file_of(culprit)
+    action = case.groups.history.events.action(culprit, file) if file else None
+    return _ACTIONS.get(action or "", "a second run of its own")

@@ -1,122 +1,83 @@
 """Pushes to the default branch keep cancelling each other, so that it goes untested."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
 from itertools import groupby, pairwise
 
-from ci_history.analysis.activity import activity_among
-from ci_history.analysis.finding import LOCK_CAVEAT, Finding, FindingKey, Waste, Wording
+from ci_history.analysis.finding import Finding
+from ci_history.analysis.groups.faults import Fault
+from ci_history.analysis.groups.findings import Case, Wording, cases, victims_of
+from ci_history.analysis.groups.groups import Groups
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.rules.stuck_group import jams
-from ci_history.queries.attempts import Attempt
+from ci_history.causes.model import Attempt
 from ci_history.times import HOUR
 from ci_history.words import roughly
 
+FAULTS = (Fault.NEWER_PUSH,)
 FEWEST_PUSHES = 10
 STREAK, STREAK_SECONDS = 5, 3 * HOUR
-
-_YAML = """\
-concurrency:
-  group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.sha }}
-  cancel-in-progress: ${{ github.event_name == 'pull_request' }}"""
-
-
-@dataclass(frozen=True)
-class Streak:
-    """Pushes that concurrency cancelled in a row, and the longest that they left the branch without a verdict."""
-
-    pushes: list[Attempt]
-    gap_seconds: int
-
-
-@dataclass(frozen=True)
-class StarvedBranch:
-    workflow: str
-    branch: str | None
-    pushes: int
-    cancelled: int
-    stopped_after_starting: int
-    worst_streak: Streak | None  # This is None where over half were stopped, which is reason enough.
-
-    def wording(self) -> Wording:
-        if streak := self.worst_streak:
-            gap = roughly(streak.gap_seconds)
-            figures = f"{len(streak.pushes)} were cancelled in a row, which left {self.branch} untested for {gap}."
-        elif self.stopped_after_starting < self.cancelled:
-            figures = f"Concurrency stopped {self.stopped_after_starting:,} of them midway, and the rest in the queue."
-        else:
-            figures = "Concurrency stopped them midway."
-        pushes = f"{self.cancelled:,} of {self.pushes:,} pushes to {self.branch}"
-        return Wording(
-            title=f"{pushes} were cancelled before {self.workflow} finished",
-            title_once_fixed=f"{self.workflow} finishes on pushes to {self.branch} again",
-            figures=figures,
-            fix="Cancel only on pull requests, and key the group on the commit so that each one is tested.",
-            yaml=_YAML,
-            offers_group=True,
-            caveat=LOCK_CAVEAT,
-        )
 
 
 def find(inputs: RuleInput) -> Iterator[Finding]:
     history = inputs.history
-    waiters = [jam.waiter for jam in jams(inputs)]
-    stuck = {
-        waiter.workflow_id for waiter in waiters if waiter.event == "push" and history.is_on_default_branch(waiter)
-    }
-    for workflow_id, attempts in history.by_workflow.items():
-        if workflow_id in stuck:  # That has a finding of its own, and another fix.
-            continue
+    # Those have a finding of their own, and another fix.
+    stuck = {jam.waiter.workflow_id for jam in jams(inputs) if jam.starves_branch(history)}
+    for case in cases(inputs.groups, inputs.files, FAULTS):
         on_branch = [
-            attempt for attempt in attempts if attempt.event == "push" and history.is_on_default_branch(attempt)
+            attempt
+            for attempt in history.unfiltered_by_workflow[case.workflow_id]
+            if attempt.event == "push" and history.events.is_on_default_branch(attempt)
         ]
-        latest_by_run = {attempt.run_id: attempt for attempt in on_branch}
-        pushes = [attempt for attempt in latest_by_run.values() if attempt.has_known_outcome]
-        if len(pushes) < FEWEST_PUSHES:
-            continue
-        stopped = [push for push in pushes if push.was_replaced and push.ran_a_job]
-        if len(stopped) > len(pushes) / 2:
-            sightings, worst_streak = stopped, None
-        elif streaks := _starving_streaks(pushes, on_branch, history.as_of):
-            sightings = [push for streak in streaks for push in streak.pushes]
-            worst_streak = max(streaks, key=lambda streak: streak.gap_seconds)
-        else:
-            continue
-        workflow, state = history.workflow(workflow_id), activity_among(sightings, pushes, history.as_of)
-        yield Finding(
-            key=FindingKey(Kind.STARVED_BRANCH, history.repo.name, workflow_id),
-            workflow=workflow,
-            facts=StarvedBranch(
-                workflow=workflow,
-                branch=history.repo.default_branch,
-                pushes=len(pushes),
-                cancelled=sum(push.was_replaced for push in pushes),
-                stopped_after_starting=len(stopped),
-                worst_streak=worst_streak,
-            ),
-            url=history.url(sightings[-1]),
-            sightings=len(sightings),
-            activity=state,
-            waste=Waste(replaced=sightings),
-        )
+        if case.workflow_id not in stuck and (wording := _wording(case, history.counted(on_branch))):
+            yield case.finding(Kind.STARVED_BRANCH, wording, on_branch)
 
 
-def _has_verdict(attempt: Attempt) -> bool:
-    return attempt.conclusion in ("success", "failure") and not attempt.was_replaced
+def seen_in(groups: Groups) -> list[Attempt]:
+    return victims_of(groups, FAULTS)
 
 
-def _starving_streaks(pushes: list[Attempt], on_branch: list[Attempt], now: int) -> list[Streak]:
-    verdict_times = sorted(attempt.ended_at or 0 for attempt in on_branch if _has_verdict(attempt))
+def _wording(case: Case, on_branch: list[Attempt]) -> Wording | None:
+    """Gives None where the cancels are too few to be a policy."""
+    latest_by_run = {attempt.run_id: attempt for attempt in on_branch}
+    pushes = [attempt for attempt in latest_by_run.values() if attempt.has_known_outcome]
+    lost = {cancel.victim for cancel in case.counted}.intersection(pushes)
+    if len(pushes) < FEWEST_PUSHES or not lost:
+        return None
+    branch = case.groups.history.repo.default_branch
+    # The pushes since the last cancel are left out, or a cure would make the finding vanish and not be fixed.
+    until_the_last = max(FEWEST_PUSHES, 1 + max(number for number, push in enumerate(pushes) if push in lost))
+    if sum(push.ran_a_job for push in lost) > until_the_last / 2:
+        figures = "Each was cancelled by the next push."
+    elif streaks := _starving_streaks(pushes, lost, on_branch, case.groups.history.as_of):
+        gap, length = max(streaks)
+        figures = f"{length} were cancelled in a row, which left {branch} untested for {roughly(gap)}."
+    else:
+        return None
+    return Wording(
+        title=f"{case.workflow} never finished on {len(lost):,} of {len(pushes):,} pushes to {branch}",
+        title_once_fixed=f"{case.workflow} finishes on pushes to {branch} again",
+        figures=figures,
+        fix="Give each commit its own group.",
+        if_it_deploys="If it deploys or publishes, keep its group instead, and turn cancel-in-progress off.",
+    )
+
+
+def _starving_streaks(
+    pushes: list[Attempt], lost: Collection[Attempt], on_branch: list[Attempt], now: int
+) -> list[tuple[int, int]]:
+    """Gives the seconds for which each left the branch without a verdict, and its length."""
+    verdicts = [one for one in on_branch if one.conclusion in ("success", "failure") and not one.was_replaced]
+    verdict_times = sorted(attempt.last_seen_at for attempt in verdicts)
     waiting_since = min((attempt.started_at for attempt in on_branch if attempt.status == "waiting"), default=now)
     streaks = []
-    for were_replaced, group in groupby(pushes, lambda push: push.was_replaced):
+    for were_lost, group in groupby(pushes, lambda push: push in lost):
         in_a_row = list(group)
         # Behind a run that waits for approval, it is a stuck group, and has another fix.
-        if were_replaced and len(in_a_row) >= STREAK and in_a_row[0].started_at <= waiting_since:
-            streaks.append(Streak(in_a_row, _longest_gap(in_a_row, verdict_times, now)))
-    return [streak for streak in streaks if streak.gap_seconds >= STREAK_SECONDS]
+        if were_lost and len(in_a_row) >= STREAK and in_a_row[0].started_at <= waiting_since:
+            streaks.append((_longest_gap(in_a_row, verdict_times, now), len(in_a_row)))
+    return [streak for streak in streaks if streak[0] >= STREAK_SECONDS]
 
 
 def _longest_gap(pushes: list[Attempt], verdict_times: list[int], now: int) -> int:

@@ -1,14 +1,16 @@
 """A run, or one job of it, has held its group for over a day while it waits, and those behind it are dropped."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
-from ci_history.analysis.activity import Activity
-from ci_history.analysis.finding import Finding, FindingKey, Unjudged, Wording
+from ci_history.analysis.finding import NO_FILE, Change, Finding, Place, Sighting, Unjudged, finding_id
+from ci_history.analysis.groups.findings import group_place
+from ci_history.analysis.history import History
 from ci_history.analysis.kinds import Kind
+from ci_history.analysis.life import life_of
 from ci_history.analysis.rule_input import RuleInput
+from ci_history.causes.model import Attempt
 from ci_history.causes.vocabulary import Cause
-from ci_history.queries.attempts import Attempt
 from ci_history.queries.dropped_jobs import DroppedJob
 from ci_history.times import DAY
 from ci_history.words import count, roughly
@@ -16,88 +18,94 @@ from ci_history.words import count, roughly
 WAITED_SECONDS = DAY
 FEWEST_REPLACED = 2
 
+_FREE_IT = "Approve or cancel that run."
+# An environment's secrets reach only the job that names it, so the approval needs an environment of its own.
+_APPROVE_FIRST = (
+    "If it waits for approval, approve in a job of its own, with a second environment that has the reviewers."
+    " The deploying job keeps its environment, and so its secrets, and takes the lock only afterwards."
+)
 _YAML = """\
 jobs:
   approve:
-    environment: production  # the one that needs approval
+    runs-on: ubuntu-latest
+    environment: production-approval  # has the reviewers, and no secrets
+    steps:
+      - run: echo approved
   deploy:
     needs: approve
+    environment: production  # has the secrets, and no reviewers
     concurrency: production  # here, not on the workflow"""
-
-
-@dataclass(frozen=True)
-class StuckGroup:
-    workflow: str
-    waiter: Attempt
-    waited_seconds: int
-    replaced_runs: int
-    job: str | None  # This is None where the whole run holds the group.
-
-    def wording(self) -> Wording:
-        later_runs = count(self.replaced_runs, "later run")
-        behind = f"{later_runs} were replaced behind it, and none has started a job."
-        if self.job:
-            behind = f'{later_runs} lost the job "{self.job}" behind it, and none has started that job.'
-        return Wording(
-            title=f"{self.workflow} is stuck behind a run that has waited {roughly(self.waited_seconds)}",
-            title_once_fixed=f"{self.workflow} is no longer stuck",
-            figures=f"Run {self.waiter.run_id} is {self.waiter.status.replace('_', ' ')}. {behind}",
-            fix="Approve or cancel that run. If it waits for approval, take the lock only after that:",
-            yaml=_YAML,
-            offers_group=True,
-            fix_without_file="Approve or cancel that run.",
-            fix_without_group="Approve or cancel that run.",
-        )
 
 
 @dataclass(frozen=True)
 class Jam:
     waiter: Attempt
-    job: str | None
+    job: str | None  # This is None where the whole run holds the group.
     replaced: list[Attempt]
     is_in_doubt: bool  # A later run that is not fetched or read may have got past.
 
-
-def workflows_to_read(waiters: list[Attempt]) -> dict[int, int]:
-    """Names the workflows whose runs `find` needs beyond the period, each with the time to read from."""
-    return {waiter.workflow_id: waiter.started_at for waiter in reversed(waiters)}
+    def starves_branch(self, history: History) -> bool:
+        return self.waiter.event == "push" and history.events.is_on_default_branch(self.waiter)
 
 
 def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
     history = inputs.history
     for jam in jams(inputs):
-        waiter = jam.waiter
-        workflow = history.workflow(waiter.workflow_id)
-        starves_branch = waiter.event == "push" and history.is_on_default_branch(waiter)
-        stands_in_for = (Kind.STARVED_BRANCH,) if starves_branch else ()
+        about = history.about(jam.waiter.workflow_id)
+        stands_in_for = (Kind.STARVED_BRANCH,) if jam.starves_branch(history) else ()
         if jam.is_in_doubt:
-            reason = f"A run of {workflow} has waited over a day. Does it hold others up? Those are not fetched yet."
-            yield Unjudged((Kind.STUCK_GROUP, *stands_in_for), history.repo.name, workflow, reason, awaits_sync=True)
-            continue
-        yield Finding(
-            key=FindingKey(Kind.STUCK_GROUP, history.repo.name, waiter.workflow_id),
-            workflow=workflow,
-            facts=StuckGroup(workflow, waiter, history.as_of - waiter.started_at, len(jam.replaced), jam.job),
-            url=history.url(waiter),
-            sightings=len(jam.replaced),
-            activity=Activity(history.as_of, clean_runs=0, clean_runs_needed=1),
-            held_up=jam.replaced,
-            stands_in_for=stands_in_for,
-        )
+            reason = (
+                f"A run of {about.workflow} has waited over a day. Does it hold others up? Those are not fetched yet."
+            )
+            yield Unjudged((Kind.STUCK_GROUP, *stands_in_for), about, reason, awaits_sync=True)
+        else:
+            yield replace(_finding(inputs, jam), stands_in_for=stands_in_for)
 
 
 def jams(inputs: RuleInput) -> Iterator[Jam]:
     """For each workflow and event, finds the oldest waiter that holds others up."""
     judged = set()
     for waiter in inputs.waiters:
-        queue = waiter.workflow_id, waiter.event
+        queue = waiter.attempt.workflow_id, waiter.attempt.event
         if queue in judged:
             continue
-        later = inputs.runs_since_waiters[waiter.workflow_id].created_since(waiter.started_at)
-        behind = [attempt for attempt in later if _is_behind(attempt, waiter)]
-        if jam := _run_jam(waiter, behind) or _job_jam(waiter, behind, inputs.dropped_jobs[waiter.workflow_id]):
+        behind = [attempt for attempt in waiter.later if _is_behind(attempt, waiter.attempt)]
+        if jam := _run_jam(waiter.attempt, behind) or _job_jam(waiter.attempt, behind, waiter.dropped_jobs):
             judged.add(queue)
             yield jam
+
+
+def _finding(inputs: RuleInput, jam: Jam) -> Finding:
+    history, waiter = inputs.history, jam.waiter
+    workflow = history.workflows[waiter.workflow_id]
+    later_runs = count(len(jam.replaced), "later run")
+    behind = f"{later_runs} were replaced behind it, and none has started a job."
+    if jam.job:
+        behind = f'{later_runs} lost the job "{jam.job}" behind it, and none has started that job.'
+    life = life_of([history.as_of], [], history.as_of).seen_earlier(waiter.started_at + WAITED_SECONDS)
+    return Finding(
+        id=finding_id(Kind.STUCK_GROUP, history.repo.id, workflow.path, waiter.event),
+        kind=Kind.STUCK_GROUP,
+        about=history.about(workflow.id),
+        title=f"{workflow.label} is stuck behind a run that has waited {roughly(history.as_of - waiter.started_at)}",
+        title_once_fixed=f"{workflow.label} is no longer stuck",
+        figures=f"Run {waiter.run_id} is {waiter.status.replace('_', ' ')}. {behind}",
+        fix=f"{_FREE_IT} {_APPROVE_FIRST}" if workflow.has_file else f"{NO_FILE} {_FREE_IT}",
+        yaml=_YAML if workflow.has_file else None,
+        url=history.url(waiter),
+        place=_place(inputs, jam),
+        life=replace(life, clean_runs_needed=1, back_at=life.first_seen_at),
+        sightings=list(map(Sighting.of, jam.replaced)),
+        holders=[waiter.run_id],
+        change=Change(declined="it takes a person to approve or cancel that run"),
+    )
+
+
+def _place(inputs: RuleInput, jam: Jam) -> Place | None:
+    trace = inputs.files.traces.get((jam.waiter.workflow_id, jam.job or ""))
+    if trace and (job := inputs.files.job(trace)) and job.concurrency:
+        return inputs.history.place(trace.path, job.concurrency)
+    return group_place(inputs.groups, inputs.history.paths[jam.waiter.workflow_id])
 
 
 def _run_jam(waiter: Attempt, behind: list[Attempt]) -> Jam | None:
@@ -108,7 +116,7 @@ def _run_jam(waiter: Attempt, behind: list[Attempt]) -> Jam | None:
     return Jam(waiter, None, replaced, is_in_doubt) if is_in_doubt or len(replaced) >= FEWEST_REPLACED else None
 
 
-def _job_jam(waiter: Attempt, behind: list[Attempt], jobs: dict[str, DroppedJob]) -> Jam | None:
+def _job_jam(waiter: Attempt, behind: list[Attempt], jobs: Mapping[str, DroppedJob]) -> Jam | None:
     """The jobs of an unfinished run are not fetched, so the one that waits is told from those dropped behind it."""
     if not jobs or any(attempt.conclusion == "success" and attempt.jobs_are_gone for attempt in behind):
         return None
@@ -126,7 +134,7 @@ def _may_have_got_past(attempt: Attempt) -> bool:
 
 
 def _is_behind(attempt: Attempt, waiter: Attempt) -> bool:
-    return attempt.event == waiter.event and attempt.started_at > waiter.started_at
+    return attempt.event == waiter.event and attempt.created_at >= waiter.started_at and attempt.run_id != waiter.run_id
 
 
 def _started_a_job(attempt: Attempt) -> bool:

@@ -1,123 +1,126 @@
-"""The list of attempts that were cut short."""
+"""The list of attempts that were cut short. Each row has tags, which the page's menus and addresses name."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
-from ci_history.app.cut_short import MOST_ATTEMPTS, CutShort
-from ci_history.app.page_details import PageDetails
-from ci_history.app.report import Report
-from ci_history.causes.vocabulary import TIMEOUTS, Basis, Cause
-from ci_history.render.page.causes import REPLACEMENT_NAMES
-from ci_history.render.page.parts import CAUSE_NAMES, SERIES_OF, Cell
-from ci_history.render.page.tags import HIDDEN_TIMEOUT, UNLISTED, Tags
+from ci_history.analysis.advice import Harm
+from ci_history.app.report.build import Report
+from ci_history.app.report.costs import AVOIDABLE_CAUSES
+from ci_history.app.report.page_details import MOST_ATTEMPTS, PageDetails
+from ci_history.causes.model import AttemptKey
+from ci_history.causes.vocabulary import TIMEOUTS, Cause
+from ci_history.queries.attempt_list import ListedAttempt
+from ci_history.queries.groups import Group
+from ci_history.render.explain.one_run import fate
+from ci_history.render.limits import job_label, job_tag
+from ci_history.render.report.tables import group_label, group_tag
+from ci_history.render.report.views import AVOIDABLE, HIDDEN, SERIES, SERIES_OF, workflow_tag
+from ci_history.render.runs import created, outcome
+from ci_history.render.words.vocabulary import CAUSES, HARMS
+from ci_history.render.writers.blocks import BLANK, Cell, Table
 from ci_history.times import MINUTE
-from ci_history.words import duration
+from ci_history.words import duration, listed, short_sha
 
-_SHORT_SHA = 7
-_ENDINGS = {"success": "passed", "failure": "failed", "timed_out": "timed out"}
-
-
-@dataclass(frozen=True)
-class Row:
-    tags: str
-    created: str
-    url: str
-    attempt: int
-    cause: str
-    series: str
-    detail: str
-    workflow: str
-    where: str
-    afterwards: Cell
-    minutes: int | None
+_CAUSE_MENU: dict[str, str] = {
+    AVOIDABLE: "All that went wrong",
+    **{series.name: series.label for series in SERIES},
+    **{cause: words.label for cause, words in CAUSES.items()},
+    **{harm: f"{CAUSES[Cause.CONCURRENCY].label}: {words}" for harm, words in HARMS.items()},
+    HIDDEN: "Timeout hidden by a re-run",
+}
 
 
 @dataclass(frozen=True)
 class AttemptList:
-    rows: list[Row]
-    total: int
+    table: Table
+    tags: list[str]  # Each row has its own, with spaces between them.
     left_out: str | None
-    choices: dict[str, list[tuple[str, str]]]  # Each menu has its options: a filter, and its name.
+    causes: dict[str, str]  # This and the next are menus: each tag has its label.
+    subsets: dict[str, str]
 
 
-def attempt_list(report: Report, details: PageDetails, tags: Tags) -> AttemptList:
-    labels = {(ranked.repo, ranked.workflow.id): ranked.workflow.label for ranked in details.workflows}
-    rows = [_row(one, report, tags, labels[one.attempt.repo, one.attempt.workflow_id]) for one in details.cut_short]
-    total = report.figures.totals.count(*Cause)
-    return AttemptList(rows, total, _left_out(report, details), _choices(report, details, tags))
-
-
-def _row(one: CutShort, report: Report, tags: Tags, workflow: str) -> Row:
-    attempt = one.attempt
-    where = [attempt.repo if report.has_several_repos else "", attempt.branch_label, _short(attempt.head_sha)]
-    return Row(
-        tags=tags.of(one),
-        created=attempt.created_at[: len("2026-03-04 12:00")],
-        url=attempt.url,
-        attempt=attempt.attempt,
-        cause=CAUSE_NAMES[one.cause] + (" (inferred)" if attempt.basis == Basis.INFERRED else ""),
-        series=SERIES_OF[one.cause].name,
-        detail=_detail(one, tags),
-        workflow=workflow,
-        where=" · ".join(filter(None, where)),
-        afterwards=_afterwards(one),
-        minutes=None if attempt.run_seconds is None else round(attempt.run_seconds / MINUTE),
+def attempt_list(report: Report, details: PageDetails, groups: Sequence[Group]) -> AttemptList:
+    harms = {attempt.key: harm for by_attempt in report.advice.harms.values() for attempt, harm in by_attempt.items()}
+    labels = {(one.repo, one.workflow.id): one.workflow.label for one in details.workflows if one.workflow}
+    subsets, in_subsets = {}, defaultdict(list)
+    for tag, label, keys in _subsets(report, details, groups):
+        for key in keys:
+            subsets[tag] = label
+            in_subsets[key].append(tag)
+    rows, tags = [], []
+    for attempt in details.attempts:
+        harm = harms.get(attempt.key)
+        rows.append(_row(attempt, labels[attempt.repo, attempt.workflow_id], harm, report, details))
+        where = attempt.repo, workflow_tag(attempt.repo, attempt.workflow_id), *in_subsets[attempt.key]
+        tags.append(list(dict.fromkeys([*_cause_tags(attempt, harm, details), *where])))
+    used = {tag for of_row in tags for tag in of_row}
+    return AttemptList(
+        table=Table.of(rows, words=["Cause", "Workflow", "Afterwards"]),
+        tags=[" ".join(of_row) for of_row in tags],
+        left_out=_left_out(report, details),
+        causes={tag: label for tag, label in _CAUSE_MENU.items() if tag in used},
+        subsets=subsets,
     )
 
 
-def _detail(one: CutShort, tags: Tags) -> str:
-    if replacement := tags.replacement(one):
-        return REPLACEMENT_NAMES[replacement]
-    jobs = [job for job in one.jobs if job.cause == one.cause]
-    if not jobs:
-        return f'GitHub says "{one.attempt.conclusion}"' if one.cause is Cause.UNREAD else ""
-    first = jobs[0]
-    limit = f", at {duration(first.limit_seconds)}" if one.cause in TIMEOUTS and first.limit_seconds else ""
-    others = f", and {len(jobs) - 1:,} more" if len(jobs) > 1 else ""
-    return first.name + limit + others
+def _subsets(
+    report: Report, details: PageDetails, groups: Sequence[Group]
+) -> Iterable[tuple[str, str, set[AttemptKey]]]:
+    for finding in report.advice.findings:
+        yield finding.id, finding.title, {sighting.key for sighting in finding.sightings}
+    for row in details.jobs:
+        yield job_tag(row), f"Timeouts of {job_label(report, row)}", {(run.run_id, run.attempt) for run in row.timeouts}
+    for by, of_kind in ((report.figures.by or details.calendar_by, groups), (details.calendar_by, details.calendar)):
+        for group in of_kind:
+            keys = {key for group_id in group.ids for key in details.stopped_in[by].get(group_id, ())}
+            yield group_tag(by, group), f"{by.capitalize()}: {group_label(report, by, group)}", keys
 
 
-def _afterwards(one: CutShort) -> Cell:
-    if one.is_hidden_timeout:
+def _cause_tags(attempt: ListedAttempt, harm: Harm | None, details: PageDetails) -> list[str]:
+    cause = attempt.cause or Cause.UNKNOWN
+    tags = [cause, SERIES_OF[cause].name, *([harm] if harm else [])]
+    tags += [AVOIDABLE] if cause in AVOIDABLE_CAUSES or harm is Harm.LOST else []
+    return [*tags, HIDDEN] if _is_hidden(attempt, details) else tags
+
+
+def _is_hidden(attempt: ListedAttempt, details: PageDetails) -> bool:
+    return attempt.cause in TIMEOUTS and details.runs[attempt.run_id].final_conclusion == "success"
+
+
+def _row(
+    attempt: ListedAttempt, workflow: str, harm: Harm | None, report: Report, details: PageDetails
+) -> dict[str, Cell]:
+    jobs = [
+        name + (f", at {duration(limit_seconds)}" if limit_seconds else "")
+        for name, limit_seconds in details.jobs_at_fault.get(attempt.key, ())
+    ]
+    where = [attempt.repo if report.has_several_repos else "", attempt.branch_label, short_sha(attempt.head_sha)]
+    return {
+        "Run created": created(attempt),
+        "Cause": Cell(
+            outcome(attempt), HARMS[harm] if harm else listed(jobs, 1), swatch=SERIES_OF[attempt.cause or ""].name
+        ),
+        "Workflow": Cell(workflow, " · ".join(filter(None, where))),
+        "Afterwards": _afterwards(attempt, details),
+        "Minutes run": BLANK if attempt.run_seconds is None else Cell(f"{attempt.run_seconds / MINUTE:,.0f}"),
+    }
+
+
+def _afterwards(attempt: ListedAttempt, details: PageDetails) -> Cell:
+    if _is_hidden(attempt, details):
         return Cell("Passed on a re-run", "GitHub now shows it green")
-    successor = one.successor
+    successor = details.runs.get(attempt.replaced_by or 0)
     if successor is None:
-        return Cell(note="Successor not known") if one.cause is Cause.CONCURRENCY else Cell()
-    workflow = f"{successor.workflow} on " if successor.workflow != one.attempt.workflow else ""
-    ending = successor.final_conclusion
-    note = f"That run: {_ENDINGS.get(ending, ending)}" if ending else ""
-    return Cell(f"Replaced by {workflow}{_short(successor.head_sha) or 'a run'}", note, url=successor.url)
-
-
-def _short(sha: str | None) -> str:
-    return (sha or "")[:_SHORT_SHA]
+        return BLANK
+    workflow = f"{successor.workflow} on " if successor.workflow_id != attempt.workflow_id else ""
+    return Cell(f"Replaced by {workflow}{short_sha(successor.head_sha)}", f"That run: {fate(successor)}", successor.url)
 
 
 def _left_out(report: Report, details: PageDetails) -> str | None:
-    listed = Counter(one.cause for one in details.cut_short)
-    oldest = {one.cause: datetime.fromisoformat(one.attempt.created_at) for one in details.cut_short}
     parts = [
-        f"{CAUSE_NAMES[cause]}: the newest {number:,} of {total:,}, back to {oldest[cause].day} {oldest[cause]:%b %Y}."
-        for cause, number in listed.items()
+        f"{CAUSES[cause].label}: the newest {number:,} of {total:,}."
+        for cause, number in Counter(Cause(attempt.cause or "") for attempt in details.attempts).items()
         if number < (total := report.figures.totals.count(cause))
     ]
-    if not parts:
-        return None
-    return f"This page lists at most {MOST_ATTEMPTS:,} attempts. {' '.join(parts)} The command cihist runs lists all."
-
-
-def _choices(report: Report, details: PageDetails, tags: Tags) -> dict[str, list[tuple[str, str]]]:
-    listed = details.cut_short
-    present = {one.cause for one in listed}
-    causes = [(str(cause), name) for cause, name in CAUSE_NAMES.items() if cause in present]
-    if any(one.is_hidden_timeout for one in listed):
-        causes.append((HIDDEN_TIMEOUT, "Timeout hidden by a re-run"))
-    workflows = [
-        (tag, one.workflow.label + (f" ({one.repo})" if report.has_several_repos else ""))
-        for one in details.workflows
-        if (tag := tags.workflow(one.repo, one.workflow.id)) != UNLISTED
-    ]
-    repos = [(tags.repo(name), name) for name in sorted({one.attempt.repo for one in listed})]
-    menus = {"Cause": causes, "Repository": repos, "Workflow": workflows}
-    return {title: options for title, options in menus.items() if len(options) > 1}
+    return f"This page lists at most {MOST_ATTEMPTS:,} attempts. {' '.join(parts)}" if parts else None

@@ -4,20 +4,20 @@ import math
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from ci_history.app.page_details import MOST_DAYS, PageDetails
-from ci_history.app.report import Report
+from ci_history.app.report.build import Report
+from ci_history.app.report.page_details import MOST_DAYS, PageDetails
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries.by import By
 from ci_history.queries.coverage import Span, deciding
 from ci_history.queries.groups import Group
-from ci_history.render.page.parts import SERIES, Cell, Grid, Series, number_cell
-from ci_history.render.page.plotting import Tick, day_and_month, value_axis
-from ci_history.render.page.tags import Runs, Tags, any_of
+from ci_history.render.page.axes import Tick, day_and_month, value_axis
+from ci_history.render.report.tables import group_table, group_tag
+from ci_history.render.report.views import SERIES, Series, view
+from ci_history.render.writers.blocks import Table
 from ci_history.times import DAY, WEEK, utc
 from ci_history.words import count, date
 
 _MOST_DATES = 8  # A narrow screen shows every other one.
-_NOT_FETCHED = "not fetched"
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Column:
     title: str
     summary: str
     pieces: list[Piece]
-    runs: Runs | None
+    url: str | None
     is_missing: bool
 
 
@@ -43,28 +43,27 @@ class Calendar:
     values: list[Tick]
     dates: list[Tick]
     legend: list[Series]
-    table: Grid
+    table: Table
 
 
-def calendar(report: Report, details: PageDetails, tags: Tags) -> Calendar | None:
+def calendar(report: Report, details: PageDetails) -> Calendar | None:
     groups = {_start_of(group): group for group in details.calendar if group.key}
     highest = max((group.count(*Cause) for group in groups.values()), default=0)
     if not highest:
         return None
     starts, length = _starts(report, details), _length(details)
     top, values = value_axis(highest)
-    columns, rows = [], []
+    columns = []
     for start in starts:
         title = f"{utc(start):%a} {date(start)}" if length == DAY else f"Week of {date(start)}"
-        group = groups.get(start)
-        if group is None:
-            columns.append(Column(title, _NOT_FETCHED, [], None, is_missing=True))
-            rows.append({"Date": Cell(title, _NOT_FETCHED)})
-            continue
-        gap = _gap(report, Span(start, start + length))
-        tag = tags.new(details.stopped_in[details.calendar_by].get(group.ids[0], ()))
-        columns.append(_column(title, group, top, tag, gap))
-        rows.append(_row(title, group, tag, gap))
+        if group := groups.get(start):
+            columns.append(
+                _column(
+                    title, group, top, group_tag(details.calendar_by, group), _gap(report, Span(start, start + length))
+                )
+            )
+        else:
+            columns.append(Column(title, "not fetched", [], None, is_missing=True))
     step = math.ceil(len(starts) / _MOST_DATES)
     return Calendar(
         unit=details.calendar_by,
@@ -72,7 +71,7 @@ def calendar(report: Report, details: PageDetails, tags: Tags) -> Calendar | Non
         values=values,
         dates=[Tick(100 * (n + 0.5) / len(starts), day_and_month(starts[n])) for n in range(0, len(starts), step)],
         legend=[series for series in SERIES if report.figures.totals.count(*series.causes)],
-        table=Grid.of(f"Attempts by {details.calendar_by}", rows),
+        table=group_table(report, details.calendar_by, details.calendar),
     )
 
 
@@ -117,15 +116,6 @@ def _column(title: str, group: Group, top: int, tag: str, gap: str) -> Column:
         title=title,
         summary=f"{summary} ({gap})" if gap else summary,
         pieces=[Piece(series, number, 100 * number / top) for series, number in counts.items() if number],
-        runs=Runs(tag, title, stopped) if stopped else None,
+        url=view(only=tag) if stopped else None,
         is_missing=False,
     )
-
-
-def _row(title: str, group: Group, tag: str, gap: str) -> dict[str, Cell]:
-    row = {"Date": Cell(title, gap), "Attempts": Cell(f"{group.total:,}")}
-    for series in SERIES:
-        number = group.count(*series.causes)
-        runs = Runs(f"{tag} {any_of(*series.causes)}", f"{series.label}, {title}", number)
-        row[series.label] = number_cell(number, runs=runs)
-    return row

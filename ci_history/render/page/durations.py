@@ -1,37 +1,33 @@
 """The charts of each job's durations against its limit."""
 
+import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ci_history.analysis.limit_rows import LimitRow, Verdict
-from ci_history.analysis.time_limits import TimeLimit
-from ci_history.app.durations import JobDurations, sample
-from ci_history.app.page_details import PageDetails
-from ci_history.app.report import Report
-from ci_history.causes.vocabulary import Cause
+from ci_history.analysis.timing.judge import Verdict
+from ci_history.analysis.timing.rows import LimitRow
+from ci_history.app.report.build import Report
+from ci_history.app.report.page_details import PageDetails
+from ci_history.links import run_url
 from ci_history.queries.coverage import Span
-from ci_history.queries.job_times import Execution
+from ci_history.queries.executions import Execution
+from ci_history.render.limits import job_label, job_tag, limits_table
+from ci_history.render.page.axes import Tick, time_axis, value_axis
 from ci_history.render.page.calendar import charted_span
-from ci_history.render.page.parts import Cell, Grid, number_cell
-from ci_history.render.page.plotting import Tick, dot, time_axis, value_axis
-from ci_history.render.page.tags import Runs, Tags
-from ci_history.render.report_tables import limit_label
+from ci_history.render.report.views import view, workflow_tag
+from ci_history.render.words import notices
+from ci_history.render.words.vocabulary import VERDICTS
+from ci_history.render.writers.blocks import Cell, Table
 from ci_history.times import MINUTE
-from ci_history.words import count, date, duration
+from ci_history.words import count, date
 
 MOST_CHARTS = 48
 MOST_JOBS = 300
+MOST_DOTS = 300
 _SLOTS = 10  # Timeouts in one tenth of the period share a mark, so that marks never overlap and a finger can hit one.
 _FAR_ABOVE = 4  # A limit this many times the longest run would flatten the chart, and is told in words.
-_VERDICTS = {
-    Verdict.ALWAYS: ("Always times out", "bad"),
-    Verdict.HANGS: ("Hangs", "bad"),
-    Verdict.TIGHT: ("Outgrew its limit", "bad"),
-    Verdict.NEAR: ("Close to its limit", "warn"),
-    Verdict.UNSET: ("No limit set", "plain"),
-    Verdict.UNKNOWN: ("Not judged", "plain"),
-    Verdict.OK: ("Enough room", "good"),
-}
+_TONES = {Verdict.ALWAYS: "bad", Verdict.HANGS: "bad", Verdict.TIGHT: "bad", Verdict.NEAR: "warn", Verdict.OK: "good"}
 
 
 @dataclass(frozen=True)
@@ -40,12 +36,16 @@ class Mark:
     y: float
     timeouts: int
     label: str
-    url: str  # This is the latest of them.
-    runs: Runs | None
+    url: str
 
 
 @dataclass(frozen=True)
-class Plot:
+class Chart:
+    title: str
+    tags: str
+    verdict: str
+    tone: str
+    facts: list[Cell]
     passes: str  # This is an SVG path, in a box of 1,000 by 100.
     marks: list[Mark]
     limit_y: float | None
@@ -54,144 +54,82 @@ class Plot:
 
 
 @dataclass(frozen=True)
-class Chart:
-    title: str
-    verdict: str
-    tone: str
-    summary: str
-    limit: str
-    url: str
-    timeouts: Cell | None
-    plot: Plot
-
-
-@dataclass(frozen=True)
-class Durations:
+class JobTimes:
     charts: list[Chart]
-    table: Grid
+    table: Table
+    tags: list[str]  # Each row of the table has its own.
     notes: list[str]
 
 
-def durations(report: Report, details: PageDetails, tags: Tags) -> Durations | None:
-    drawable = [job for job in details.jobs if job.passes or job.timeouts]
-    steps = [limit for limit in report.advice.time_limits if limit.cause is Cause.STEP_TIMEOUT]
-    if not drawable and not steps:
+def durations(report: Report, details: PageDetails) -> JobTimes | None:
+    if not details.jobs:
         return None
-    troubled = [job for job in drawable if job.timeouts or job.row.verdict is Verdict.NEAR]
-    calm = [job for job in drawable if not (job.timeouts or job.row.verdict is Verdict.NEAR)]
-    in_order: list[JobDurations | TimeLimit] = [*troubled, *steps, *calm]
-    drawing = _Drawing(report, tags, charted_span(report, details))
-    charts = [drawing.step(one) if isinstance(one, TimeLimit) else drawing.job(one) for one in in_order[:MOST_CHARTS]]
-    notes = []
-    if len(in_order) > MOST_CHARTS:
-        notes.append(f"The worst {MOST_CHARTS} of {len(in_order):,} are charted.")
-    if len(details.jobs) > MOST_JOBS:
-        notes.append(f"The table has the worst {MOST_JOBS} of {len(details.jobs):,} jobs; cihist limits lists all.")
-    rows = [drawing.row(job) for job in details.jobs[:MOST_JOBS]]
-    return Durations(charts, Grid.of("Jobs and their limits, worst first", rows), notes)
+    drawn = [row for row in details.jobs if row.timeouts or row.durations.is_enough][:MOST_CHARTS]
+    notes = notices.files_notices_by_repo(report, details.missing_files)
+    notes += [] if report.figures.totals.jobs_complete else ["Some jobs are not fetched, so runs are missing here."]
+    notes += [f"These are the worst {MOST_JOBS} of {len(details.jobs):,} jobs."] if details.jobs[MOST_JOBS:] else []
+    rows, span = details.jobs[:MOST_JOBS], charted_span(report, details)
+    return JobTimes(
+        [_chart(report, row, span) for row in drawn], limits_table(report, rows), list(map(_tags, rows)), notes
+    )
 
 
-@dataclass(frozen=True)
-class _Drawing:
-    report: Report
-    tags: Tags
-    span: Span
+def _tags(row: LimitRow) -> str:
+    return f"{row.repo} {workflow_tag(row.repo, row.workflow_id)}"
 
-    def job(self, job: JobDurations) -> Chart:
-        row, title = job.row, self._title(job.row)
-        limit_seconds = row.effective_minutes * MINUTE if row.effective_minutes else None
-        summary = _usual_time(row.median_seconds, row.p95_seconds, row.green_runs, len(job.passes))
-        if row.legs > 1:
-            summary += f" It is the slowest of {row.legs} that share a limit."
-        plot = self._plot(row.repo, title, job.passes, job.timeouts, limit_seconds)
-        verdict, tone = _VERDICTS[row.verdict]
-        return Chart(title, verdict, tone, summary, _limit(row), row.url, self._timeouts(title, job.timeouts), plot)
 
-    def step(self, limit: TimeLimit) -> Chart:
-        title, passes = limit_label(limit, name_repos=self.report.has_several_repos), sample(limit.greens)
-        return Chart(
-            title=title,
-            verdict="Step times out" if limit.active else "No longer times out",
-            tone="bad" if limit.active else "plain",
-            summary=_usual_time(limit.median_seconds, limit.p95_seconds, len(limit.greens), len(passes)),
-            limit=f"Limit {duration(limit.limit_seconds)}" if limit.limit_seconds else "Limit not known",
-            url=limit.url,
-            timeouts=self._timeouts(title, limit.timeouts),
-            plot=self._plot(limit.repo, title, passes, limit.timeouts, limit.limit_seconds),
-        )
+def _chart(report: Report, row: LimitRow, span: Span) -> Chart:
+    runs = [*row.greens, *row.timeouts]
+    longest, limit_seconds = max(run.seconds for run in runs), (row.effective_minutes or 0) * MINUTE
+    if limit_seconds > _FAR_ABOVE * longest:
+        limit_seconds = 0
+    top_minutes, minutes = value_axis(max(longest, limit_seconds) / MINUTE)
+    # A re-run can end after the period in which its run was created.
+    start, end = span.since, max(span.until, *(run.ended_at + 1 for run in runs))
 
-    def row(self, job: JobDurations) -> dict[str, Cell]:
-        row = job.row
-        times = {"Normally": row.median_seconds, "19 in 20 within": row.p95_seconds, "Longest": row.max_seconds}
-        return {
-            "Job": Cell(self._title(row), _VERDICTS[row.verdict][0], url=row.url),
-            "Timeouts": number_cell(row.timeouts, runs=self._runs(self._title(row), job.timeouts)),
-            "Passes": number_cell(row.green_runs),
-            **{column: Cell("" if seconds is None else duration(seconds)) for column, seconds in times.items()},
-            "Limit": Cell(f"{row.effective_minutes:,} min" if row.effective_minutes else "not known"),
-            "Suggested": Cell(f"{row.suggested_minutes:,} min" if row.suggested_minutes else ""),
-        }
+    def across(run: Execution) -> float:
+        return max(0, run.ended_at - start) / (end - start)
 
-    def _title(self, row: LimitRow) -> str:
-        return (f"{row.repo} " if self.report.has_several_repos else "") + f"{row.workflow} / {row.job}"
+    def up(seconds: int) -> float:
+        return 100 * seconds / (top_minutes * MINUTE)
 
-    def _timeouts(self, title: str, timeouts: list[Execution]) -> Cell | None:
-        return Cell(count(len(timeouts), "timeout"), runs=self._runs(title, timeouts)) if timeouts else None
-
-    def _runs(self, title: str, timeouts: list[Execution]) -> Runs | None:
-        attempts = self.tags.attempts_of(timeout.job_id for timeout in timeouts)
-        return Runs(self.tags.new(attempts), f"Timeouts of {title}", len(attempts)) if attempts else None
-
-    def _plot(
-        self, repo: str, title: str, passes: list[Execution], timeouts: list[Execution], limit_seconds: int | None
-    ) -> Plot:
-        longest = max(one.seconds for one in passes + timeouts)
-        if limit_seconds and limit_seconds > _FAR_ABOVE * longest:
-            limit_seconds = None
-        top_minutes, minutes = value_axis(max(longest, limit_seconds or 0) / MINUTE)
-        # A re-run can end after the period in which its run was created.
-        start, end = self.span.since, max(self.span.until, *(one.ended_at + 1 for one in passes + timeouts))
-
-        def across(one: Execution) -> float:
-            return max(0, one.ended_at - start) / (end - start)
-
-        def up(seconds: int) -> float:
-            return 100 * seconds / (top_minutes * MINUTE)
-
-        by_slot = defaultdict(list)
-        for timeout in timeouts:
-            by_slot[int(across(timeout) * _SLOTS)].append(timeout)
-        marks = [
-            self._mark(repo, title, in_slot, 100 * (slot + 0.5) / _SLOTS, up(max(one.seconds for one in in_slot)))
+    by_slot = defaultdict(list)
+    for timeout in row.timeouts:
+        by_slot[int(across(timeout) * _SLOTS)].append(timeout)
+    limit = f"Limit {row.effective_minutes:,} min" if row.effective_minutes else "Limit not known"
+    timeouts = [Cell(count(len(row.timeouts), "timeout"), url=view(only=job_tag(row)))] if row.timeouts else []
+    return Chart(
+        title=job_label(report, row),
+        tags=_tags(row),
+        verdict=VERDICTS[row.verdict],
+        tone=_TONES.get(row.verdict, "plain"),
+        facts=[
+            Cell(limit + (f"; suggested {row.suggested_minutes:,}" if row.suggested_minutes else ""), url=row.url),
+            *timeouts,
+        ],
+        # A line of no length with round ends stays a circle however the plot is stretched.
+        passes="".join(f"M{1000 * across(run):.0f} {100 - up(run.seconds):.1f}h0" for run in _sample(row.greens)),
+        marks=[
+            _mark(report, row, in_slot, 100 * (slot + 0.5) / _SLOTS, up(max(run.seconds for run in in_slot)))
             for slot, in_slot in by_slot.items()
-        ]
-        path = "".join(dot(f"{1000 * across(one):.0f} {100 - up(one.seconds):.1f}") for one in passes)
-        return Plot(path, marks, up(limit_seconds) if limit_seconds else None, minutes, time_axis(start, end))
-
-    def _mark(self, repo: str, title: str, timeouts: list[Execution], x: float, y: float) -> Mark:
-        latest = timeouts[-1]
-        when = " to ".join(dict.fromkeys(date(one.ended_at) for one in (timeouts[0], latest)))
-        repo_url = self.report.figures.by_repo[repo].coverage[0].repo.url
-        return Mark(
-            x=x,
-            y=y,
-            timeouts=len(timeouts),
-            label=f"{count(len(timeouts), 'timeout')}, {when}",
-            url=f"{repo_url}/actions/runs/{latest.run_id}/job/{latest.job_id}",
-            runs=self._runs(f"{title}, {when}", timeouts) if len(timeouts) > 1 else None,
-        )
+        ],
+        limit_y=up(limit_seconds) if limit_seconds else None,
+        minutes=minutes,
+        dates=time_axis(start, end),
+    )
 
 
-def _usual_time(median_seconds: float | None, p95_seconds: int | None, passes: int, drawn: int) -> str:
-    if median_seconds is None or p95_seconds is None:
-        return f"{count(passes, 'pass', 'passes')}: too few to tell its usual time." if passes else "No pass is known."
-    sampled = f" A sample of its {passes:,} passes is drawn." if drawn < passes else ""
-    return f"Normally {duration(median_seconds)}; 19 in 20 pass within {duration(p95_seconds)}.{sampled}"
+def _sample(greens: Sequence[Execution]) -> list[Execution]:
+    """Keeps the longest too, since that is the one which a limit must serve."""
+    return (
+        sorted({*greens[:: math.ceil(len(greens) / MOST_DOTS)], max(greens, key=lambda run: run.seconds)})
+        if greens
+        else []
+    )
 
 
-def _limit(row: LimitRow) -> str:
-    if row.effective_minutes is None:
-        return "Limit not known"
-    whose = "Limit" if row.effective_minutes == row.limit_minutes else "GitHub's limit"
-    suggested = f"; try {row.suggested_minutes:,}" if row.suggested_minutes else ""
-    return f"{whose} {row.effective_minutes:,} min{suggested}"
+def _mark(report: Report, row: LimitRow, timeouts: list[Execution], x: float, y: float) -> Mark:
+    latest = timeouts[-1]
+    when = " to ".join(dict.fromkeys(date(run.ended_at) for run in (timeouts[0], latest)))
+    url = run_url(report.figures.by_repo[row.repo].coverage[0].repo.url, latest.run_id, job_id=latest.job_id)
+    return Mark(x, y, len(timeouts), f"{count(len(timeouts), 'timeout')}, {when}. Open the latest on GitHub", url)

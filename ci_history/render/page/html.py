@@ -8,16 +8,17 @@ from typing import TextIO
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from ci_history.analysis.mutes import muted_sentence
-from ci_history.app.page_details import PageDetails
-from ci_history.app.report import Report
-from ci_history.render import finding_words, headline, report_outline
-from ci_history.render.files_notice import files_notices
-from ci_history.render.page import attempts, calendar, causes, durations, findings, glance, heading, rankings
-from ci_history.render.page.tags import Tags
-from ci_history.render.text import visible
+from ci_history.app.report.build import Report
+from ci_history.app.report.page_details import PageDetails
+from ci_history.queries.by import By
+from ci_history.render.page import attempts, calendar, cards, durations, tiles
+from ci_history.render.report import headline, tables
+from ci_history.render.report.views import workflow_tag
+from ci_history.render.words import findings, notices
+from ci_history.render.writers.text import visible
+from ci_history.words import count, date, span
 
-_MOST_FILE_NOTICES = 8
+MOST_GROUPS = 300
 
 
 def write_html(report: Report, out: TextIO) -> None:
@@ -30,43 +31,63 @@ def write_html(report: Report, out: TextIO) -> None:
 
 
 def _parts(report: Report, details: PageDetails) -> dict[str, object]:
-    advice = report.advice
-    kinds = {attempt.key: kind for (_, kind), replaced in advice.replaced.items() for attempt in replaced}
-    tags = Tags(details.cut_short, kinds)
-    cause_table = causes.cause_table(report)
+    figures, by = report.figures, report.figures.by
+    groups = [group for group in figures.folded_groups if group.total]
+    has_breakdown = groups and by not in (By.REPO, By.WORKFLOW, details.calendar_by)
     return {
         "simulated": report.simulated,
-        "heading": heading.heading(report, details),
-        "tiles": glance.tiles(report),
-        "change": headline.change_sentence(report),
-        "comparison_note": report_outline.comparison_note(report),
-        "jobs_are_partial": not report.figures.totals.jobs_complete,
-        "findings": findings.findings(report, details, tags),
-        "no_findings": report_outline.findings_heading(report),
-        "unjudged": [finding_words.in_repo(doubt.repo, report) + doubt.reason for doubt in advice.unjudged],
-        "muted": muted_sentence(advice.muted) if advice.muted else None,
-        "calendar": calendar.calendar(report, details, tags),
-        "causes": cause_table,
-        "causes_note": causes.footnote(report, cause_table) if cause_table else "",
-        "repos": rankings.repo_table(report, tags),
-        "workflows": rankings.workflow_table(report, details, tags),
-        "breakdown": rankings.breakdown(report, details, tags),
-        "durations": durations.durations(report, details, tags),
-        "file_notices": _file_notices(report, details),
-        # This comes last, when the other parts have given out their tags.
-        "attempts": attempts.attempt_list(report, details, tags),
+        "subject": notices.subject(report),
+        "facts": _facts(report),
+        "notices": notices.notices(report),
+        "if_empty": [] if figures.totals.attempts else _why_empty(report, details),
+        "menus": _menus(report, details),
+        "tiles": tiles.tiles(report),
+        "comparison": headline.comparison(report),
+        "cards": cards.cards(report, details),
+        "findings_heading": findings.heading(report),
+        "loose_ends": findings.loose_ends(report, show_all=True),
+        "unjudged": [notices.in_repo(one.about.repo, report) + one.reason for one in findings.unjudged(report)],
+        "muted": findings.muted_sentence(report.advice.muted) if report.advice.muted else None,
+        "calendar": calendar.calendar(report, details),
+        "causes": tables.cause_table(report),
+        "not_counted": headline.left_out(figures.totals),
+        "repos": tables.ranking_table(report, report.ranking, with_causes=True) if report.has_several_repos else None,
+        "workflows": tables.ranking_table(report, details.workflows, with_causes=True) if details.workflows else None,
+        "by": by,
+        "breakdown": by
+        and has_breakdown
+        and tables.group_table(report, by, groups[:MOST_GROUPS], groups[MOST_GROUPS:]),
+        "durations": durations.durations(report, details),
+        "attempts": attempts.attempt_list(report, details, groups[:MOST_GROUPS] if has_breakdown else []),
     }
 
 
-def _file_notices(report: Report, details: PageDetails) -> list[str]:
-    notices = [
-        finding_words.in_repo(repo, report) + notice
-        for repo, missing in details.missing_files.items()
-        for notice in files_notices(missing)
-    ]
-    if len(notices) > _MOST_FILE_NOTICES:
-        notices[_MOST_FILE_NOTICES:] = ["More workflow files are missing: see `cihist status`."]
-    return notices
+def _facts(report: Report) -> list[str]:
+    """The page may be read weeks later, so no time is relative."""
+    figures, selection = report.figures, report.figures.selection
+    facts = [span(selection.since, selection.until)]
+    facts += [f"{name} {' or '.join(values)}" for name, values in selection.filters.items()]
+    facts += [count(figures.runs, "run")] if figures.totals.attempts else []
+    return [*facts, f"data up to {date(report.synced_at, with_time=True)} UTC"] if report.synced_at else facts
+
+
+def _why_empty(report: Report, details: PageDetails) -> list[str]:
+    if details.latest_run_at:
+        return [headline.shares(report), f"The latest run that matches is from {date(details.latest_run_at)}."]
+    return [headline.shares(report), *([] if report.unmatched else ["No run is stored at all."])]
+
+
+def _menus(report: Report, details: PageDetails) -> dict[str, dict[str, str]]:
+    workflows = {
+        workflow_tag(one.repo, one.workflow.id): one.workflow.label
+        + (f" ({one.repo})" if report.has_several_repos else "")
+        for one in details.workflows
+        if one.workflow
+    }
+    return {
+        "repo": {name: name for name in sorted(report.repos)} if report.has_several_repos else {},
+        "workflow": workflows,
+    }
 
 
 def _environment() -> Environment:

@@ -11,7 +11,7 @@ from ci_history.errors import CihistError
 from ci_history.github.endpoints.jobs import get_run_id_of_job, list_annotation_counts, list_annotations
 from ci_history.github.errors import Forbidden, NeedsSingleSignOn, RequestFailed
 from ci_history.github.pages import Page, each_page
-from ci_history.github.values import Annotation, AnnotationCount, ETag
+from ci_history.github.values import Annotation, AnnotationCount, ETag, Job
 from ci_history.store import annotations, etags, repositories, verdicts
 from ci_history.store.backlog import JobRef, PendingFetch
 from ci_history.store.failed_fetches import FetchKey, Subject
@@ -161,6 +161,12 @@ class CountAnnotations(Task[set[int]]):
         annotations.save_counts(db, self._pending, [job.id for job in self._unread if job.check_run_id in result])
         verdicts.classify_attempt(db, self.key.id, self.key.attempt)
         return Saved()
+
+
+def fetch_cause(source: RepoSource, job: Job) -> Cause | None:
+    """Reads a job that is not stored."""
+    read = _fetch_annotations(source, JobRef(job.id, job.check_run_id, 0, 0, job.conclusion or "", job.completed_at))
+    return _cause_told(read) or (Cause.UNKNOWN if job.conclusion == "cancelled" else None)
 
 
 def _fetch_annotations(source: RepoSource, job: JobRef, known: ETag | None = None) -> _JobAnnotations:

@@ -98,7 +98,10 @@ class ListPossibleSuccessors(Task[Page[Run]]):
     """Lists the runs that began around the time at which an attempt was stopped."""
 
     def __init__(self, repo_id: int, stopped_at: int) -> None:
-        self._first, self._last = stopped_at - successors.SECONDS_BEFORE, stopped_at + successors.SECONDS_AFTER
+        self._first, self._last = (
+            stopped_at - successors.SECONDS_BEFORE_ON_ITS_BRANCH,
+            stopped_at + successors.SECONDS_AFTER,
+        )
         self.key = FetchKey(Subject.WINDOW, self._last)
         self._repo_id = repo_id
         self._etag_key = backlog.successors_key(repo_id, stopped_at)

@@ -1,6 +1,7 @@
 """The page as people meet it: by mouse, finger, keyboard and screen reader, wide and narrow."""
 
 import os
+import re
 from itertools import pairwise
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from tests.pages import HOSTILE, listed, page_of, several_repositories
 
 AXE_CORE = os.environ.get("AXE_CORE")
 PHONE = 390
-ROWS = ".attempts tbody tr:visible"
+ROWS = "#attempts tbody tr:visible"
 OPEN_ALL = "document.querySelectorAll('details').forEach(details => details.open = true)"
 CUT_OFF = """() => [...document.querySelectorAll('main :is(a, b, p, td, tbody th, h3, pre span, select, button)')]
   .filter(element => {
@@ -21,9 +22,8 @@ CUT_OFF = """() => [...document.querySelectorAll('main :is(a, b, p, td, tbody th
 
 
 @pytest.fixture
-def demo(site):
-    site.run("demo", "--db", site.db)
-    return page_of(site)
+def shop(demo):
+    return page_of(demo)
 
 
 @pytest.fixture
@@ -33,11 +33,11 @@ def hostile(site):
 
 
 def status(page):
-    return page.get_by_role("status").inner_text()
+    return page.locator("#attempts .narrowed").inner_text().removeprefix(": "), page.get_by_role("status").inner_text()
 
 
 def column_of(page, number):
-    return page.locator(f"{ROWS} td:nth-child({number})").all_inner_texts()
+    return page.locator(f"{ROWS} > :nth-child({number})").all_inner_texts()
 
 
 def test_nothing_is_cut_off_at_any_width_and_names_stay_text(show, hostile):
@@ -46,13 +46,13 @@ def test_nothing_is_cut_off_at_any_width_and_names_stay_text(show, hostile):
         page.evaluate(OPEN_ALL)
         assert page.evaluate("document.documentElement.scrollWidth") == width
         assert page.evaluate(CUT_OFF) == []
-    page.get_by_role("link", name="See its 3 attempts").click()
-    assert status(page) == f"acme/hangs: {HOSTILE} / {HOSTILE} hangs: 3 attempts."
+    page.get_by_role("link", name="See 3 attempts").click()
+    assert status(page) == (f"{HOSTILE} / {HOSTILE} hangs", "3 attempts")
     assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
 
 
 @pytest.mark.skipif(not AXE_CORE, reason="needs AXE_CORE, the path of axe.min.js")
-@pytest.mark.parametrize("report", ["demo", "hostile"])
+@pytest.mark.parametrize("report", ["shop", "hostile"])
 def test_axe_finds_no_violation(show, request, report):
     html = request.getfixturevalue(report)
     for width, scheme in ((1280, "light"), (PHONE, "dark")):
@@ -63,32 +63,13 @@ def test_axe_finds_no_violation(show, request, report):
         assert [(one["id"], one["nodes"][0]["html"]) for one in violations] == []
 
 
-def test_the_list_is_filtered_searched_and_sorted(show, hostile):
-    page = show(hostile)
-    assert status(page) == "12 attempts."
-    page.get_by_role("link", name="1 passed on a re-run").click()
-    assert (page.locator(ROWS).count(), page.locator(ROWS).is_visible()) == (1, True)
-    assert "Passed on a re-run" in column_of(page, 4)[0]
-    page.get_by_role("button", name="Clear the filter").click()
-    page.get_by_label("Cause").select_option("Job timed out")
-    assert status(page) == "4 attempts."
-    page.get_by_label("Search").fill("ACME/once  build")
-    assert status(page) == "1 attempt."
-    page.get_by_role("link", name="The attempts").click()
-    page.get_by_role("button", name="Minutes run").click()
-    assert column_of(page, 5) == ["20"] * 4 + ["3"] * 8
-    page.get_by_role("button", name="Minutes run").press("Enter")
-    assert column_of(page, 5) == ["3"] * 8 + ["20"] * 4
-    assert page.locator("[aria-sort=ascending]").inner_text() == "Minutes run"
-
-
-def test_a_long_list_opens_short_and_is_whole_without_the_script(show, demo):
-    attempts = len(listed(demo))
-    page = show(demo)
-    assert (status(page), page.locator(ROWS).count()) == (f"{attempts} attempts. The first 25 are shown.", 25)
-    page.get_by_role("button", name=f"Show {attempts - 25} more").click()
+def test_a_long_list_opens_short_and_is_whole_without_the_script(show, shop):
+    attempts = len(listed(shop))
+    page = show(shop)
+    assert (status(page), page.locator(ROWS).count()) == (("", f"{attempts} attempts"), 15)
+    page.get_by_role("button", name=f"Show {attempts - 15} more").click()
     assert page.locator(ROWS).count() == attempts
-    plain = show(demo, java_script_enabled=False)
+    plain = show(shop, java_script_enabled=False)
     assert (plain.locator(ROWS).count(), plain.locator("select:visible, button:visible").count()) == (attempts, 0)
     plain.get_by_text("Each day's figures as a table").click()
     assert plain.locator("#when tbody tr:visible").count() == plain.locator(".column").count() == 31
@@ -96,7 +77,7 @@ def test_a_long_list_opens_short_and_is_whole_without_the_script(show, demo):
 
 def test_each_day_is_reached_by_keyboard_and_by_mouse(show, hostile):
     page = show(hostile)
-    page.locator("#fix :is(a, summary)").last.focus()
+    page.locator("#fix :is(a, summary):visible").last.focus()
     for key in ("Tab", "End", "ArrowLeft"):
         page.keyboard.press(key)
     tip = " ".join(page.locator(".tip:visible").inner_text().split())
@@ -105,7 +86,7 @@ def test_each_day_is_reached_by_keyboard_and_by_mouse(show, hostile):
     assert page.evaluate("document.activeElement.textContent") == "Each day's figures as a table"
     page.keyboard.press("Shift+Tab")
     page.keyboard.press("Enter")
-    assert status(page) == "Sun 20 Sep 2026: 9 attempts."
+    assert status(page) == ("Day: 2026-09-20", "9 attempts")
     page.get_by_role("link", name="Fri 18 Sep 2026: 3 of 4 attempts cut short. Timed out: 3").hover()
     assert page.locator(".tip:visible").inner_text().startswith("Fri 18 Sep 2026")
 
@@ -116,24 +97,82 @@ def test_a_first_tap_shows_a_day_and_a_second_lists_it(show, hostile):
     day.tap()
     box = page.locator(".tip:visible").bounding_box()
     assert 0 <= box["x"] < box["x"] + box["width"] <= PHONE
-    assert status(page) == "12 attempts."
+    assert status(page) == ("", "12 attempts")
     day.tap()
-    assert status(page) == "Sun 20 Sep 2026: 9 attempts."
+    assert status(page) == ("Day: 2026-09-20", "9 attempts")
 
 
-def test_the_marks_of_timeouts_are_large_and_apart(show, demo):
-    page = show(demo, PHONE)
+def test_the_marks_of_timeouts_are_large_and_apart(show, shop):
+    page = show(shop, PHONE)
     boxes = [mark.bounding_box() for mark in page.locator(".job").first.locator(".mark").all()]
     assert len(boxes) > 5
     assert min(min(box["width"], box["height"]) for box in boxes) >= 24
     assert all(left["x"] + left["width"] <= right["x"] for left, right in pairwise(boxes))
 
 
-def test_it_is_dark_on_a_dark_screen_and_light_and_unfolded_on_paper(show, hostile):
-    page = show(hostile, color_scheme="dark")
+def test_there_is_one_filter_which_the_menus_and_the_heading_show(show, hostile):
+    page = show(hostile)
+    page.get_by_role("link", name="1 passed on a re-run").click()
+    assert (status(page), page.locator(ROWS).is_visible()) == (("Timeout hidden by a re-run", "1 attempt"), True)
+    assert page.get_by_label("Cause").input_value() == "hidden"
+    page.get_by_label("Cause").select_option("Job timed out")
+    assert status(page) == ("Job timed out", "4 attempts")
+    page.get_by_label("Search").fill("ACME/once  build")
+    assert status(page)[1] == "1 attempt"
+    page.get_by_role("link", name="Clear the filter").click()
+    page.get_by_label("Search").fill("timeout")
+    assert status(page) == ('"timeout"', "4 attempts")
+
+
+def test_back_a_reload_and_a_sent_address_keep_the_view(show, hostile, tmp_path):
+    page, view = show(hostile), ("acme/hangs, Timed out", "3 attempts")
+    page.locator('#where a[href*="cause=timeout&repo=acme/hangs"]').click()
+    page.get_by_role("button", name="Run created").click()
+    rows = column_of(page, 1)
+    assert (status(page), rows) == (view, sorted(rows))
+    address = page.url
+    page.get_by_label("Repository").select_option("acme/once")
+    page.go_back()
+    assert (page.url, status(page)) == (address, view)
+    for leave_and_return in (page.reload, lambda: (page.goto("about:blank"), page.go_back())):
+        leave_and_return()
+        assert (status(page), column_of(page, 1), page.get_by_label("Cause").input_value()) == (view, rows, "timeout")
+    other = page.context.new_page()
+    other.goto(address)
+    assert (status(other), column_of(other, 1)) == (view, rows)
+    assert 0 <= other.locator("#attempts").bounding_box()["y"] < 844
+
+
+def test_a_workflow_narrows_the_findings_and_job_times_too(show, shop):
+    page = show(shop)
+    page.get_by_role("row", name=re.compile("^Main ")).locator('a[href^="#fix"]').click()
+    assert page.locator("#fix h2").inner_text() == "What to fix: Main"
+    for part in (".finding h3", ".job h3", "#jobs tbody th"):
+        assert {text.split()[0] for text in page.locator(f"{part}:visible").all_inner_texts()} == {"Main"}
+    page.goto(f"{page.url.partition('#')[0]}#{page.locator('.finding').last.get_attribute('id')}")
+    assert 0 <= page.locator(".finding").last.bounding_box()["y"] < 200
+
+
+def test_a_ranking_is_sorted_by_its_numbers_whatever_their_units(show, shop):
+    page = show(shop)
+    button, names = page.get_by_role("button", name="Time wasted"), page.locator("#where tbody th")
+    button.click()
+    assert names.all_inner_texts() == ["Main", "CI", "Deploy"]
+    button.press("Enter")
+    assert (names.all_inner_texts()[0], page.locator("[aria-sort=ascending]").inner_text()) == ("Deploy", "Time wasted")
+
+
+def test_the_button_copies_what_git_apply_takes(show, shop, demo):
+    page = show(shop, permissions=["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy the patch").first.click()
+    page.get_by_text("Copied").wait_for()
+    assert page.evaluate("navigator.clipboard.readText()") == demo.run("fix", "--kind", "starved_branch").out
+
+
+def test_it_is_dark_on_a_dark_screen_and_prints_light_on_two_pages_at_most(show, shop):
+    page = show(shop, color_scheme="dark")
     background = "getComputedStyle(document.body).backgroundColor"
     assert page.evaluate(background) == "rgb(15, 19, 24)"
     page.emulate_media(media="print")
-    assert page.evaluate(background) == "rgb(255, 255, 255)"
-    assert page.locator("#jobs table").evaluate("table => table.checkVisibility()")
-    assert page.locator("select:visible").count() == 0
+    assert (page.evaluate(background), page.locator(".finding:visible").count()) == ("rgb(255, 255, 255)", 5)
+    assert 1 <= len(re.findall(rb"/Type /Page\b", page.pdf())) <= 2

@@ -1,0 +1,55 @@
+"""Statistics on a sample of durations."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+
+ENOUGH_GREENS = 10
+PLAIN_CHANGE = 1.2  # One sample is plainly slower if its quick runs take this many times the other's slow ones.
+
+
+class Durations:
+    """Every figure of an empty sample is 0."""
+
+    def __init__(self, seconds: Iterable[int]) -> None:
+        self._in_order = sorted(seconds)
+
+    def __len__(self) -> int:
+        return len(self._in_order)
+
+    @property
+    def is_enough(self) -> bool:
+        return len(self) >= ENOUGH_GREENS
+
+    @property
+    def median(self) -> float:
+        middle = len(self) // 2
+        return (self._in_order[middle] + self._in_order[-middle - 1]) / 2 if self else 0
+
+    @property
+    def p95(self) -> int:
+        """For under 20 runs, this is the longest."""
+        return self._nearest_rank(0.95)
+
+    @property
+    def longest(self) -> int:
+        return self._nearest_rank(1)
+
+    def is_above(self, other: "Durations", factor: float = 1) -> bool:
+        """Whether the middle halves of the two samples lie apart. A job with two usual lengths flips its median."""
+        return bool(other) and self._nearest_rank(0.25) > factor * other._nearest_rank(0.75)
+
+    def _nearest_rank(self, share: float) -> int:
+        return self._in_order[math.ceil(share * len(self)) - 1] if self else 0
+
+
+def best_split(seconds: Sequence[int], fewest: int) -> int | None:
+    """Finds where a series divides into the two most different parts, each of at least `fewest`."""
+    sums = [0.0, *accumulate(math.log(1 + each) for each in seconds)]
+    length = len(seconds)
+
+    def contrast(split: int) -> float:
+        before, after = sums[split] / split, (sums[-1] - sums[split]) / (length - split)
+        return split * (length - split) * (after - before) ** 2
+
+    return max(range(fewest, length - fewest + 1), key=contrast, default=None)

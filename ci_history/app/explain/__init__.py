@@ -1,0 +1,1 @@
+"""Says why runs stopped."""

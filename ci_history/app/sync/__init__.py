@@ -1,0 +1,1 @@
+"""Runs a sync, once or as a service."""

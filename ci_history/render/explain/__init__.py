@@ -1,0 +1,1 @@
+"""Writes why runs stopped."""

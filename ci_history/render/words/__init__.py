@@ -1,0 +1,1 @@
+"""The words that several commands share."""

@@ -1,0 +1,100 @@
+"""How one overrun reads, on each side of each threshold."""
+
+import pytest
+
+from tests.histories import Ran, ended, green, judged, workflow
+
+
+def readings(*runs, text=None):
+    return [one.reading for one in judged([run for part in runs for run in part], text).overruns]
+
+
+@pytest.mark.parametrize(("minutes", "expected"), [(9.9, []), (10, ["stuck"])])
+@pytest.mark.parametrize("ending", ["concurrency", "manual", "failure"])
+def test_any_ending_is_an_overrun_from_twice_the_p95(ending, minutes, expected):
+    assert readings(green(10), ended(ending, install=minutes)) == expected
+
+
+def test_a_lost_runner_is_no_overrun():
+    assert readings(green(10), ended("runner_lost", install=60)) == []
+
+
+@pytest.mark.parametrize(("minutes", "expected"), [(15.9, "unclear"), (16, "stuck")])
+def test_a_step_is_stuck_from_four_times_its_p95(minutes, expected):
+    assert readings(green(10), ended(test=minutes)) == [expected]
+
+
+@pytest.mark.parametrize(("minutes", "expected"), [(2, "unclear"), (2.2, "stuck")])
+def test_a_very_short_step_must_also_be_minutes_late(minutes, expected):
+    assert readings(green(10, install=0.1, test=9), ended("step_timeout", install=minutes)) == [expected]
+
+
+@pytest.mark.parametrize(("greens", "expected"), [(9, "unclear"), (10, "stuck")])
+def test_it_takes_ten_greens_to_call_a_hang(greens, expected):
+    assert readings(green(greens), ended(install=30)) == [expected]
+
+
+@pytest.mark.parametrize(("once_took", "expected"), [(22, "stuck"), (23, "unclear")])
+def test_a_step_is_not_stuck_at_nearly_a_length_that_it_has_passed_at(once_took, expected):
+    assert readings(green(1, install=once_took), green(30), ended(install=30)) == [expected]
+
+
+def test_with_no_steps_the_job_itself_is_read():
+    assert readings(green(10, has_steps=False), ended(install=20, has_steps=False)) == ["stuck"]
+    assert readings(green(10, has_steps=False), ended(install=19, has_steps=False)) == ["unclear"]
+
+
+def test_finished_steps_that_took_the_time_make_it_slow_though_the_last_is_late_too():
+    usual = [Ran({"Build": 4, "Test": 1})] * 10
+    assert readings(usual, [Ran({"Build": 15, "Test": 5}, "job_timeout")]) == ["slow"]
+    assert readings(usual, [Ran({"Build": 4, "Test": 16}, "job_timeout")]) == ["stuck"]
+
+
+def test_an_end_in_a_post_step_after_slow_work_is_slow():
+    usual = [Ran({"Build": 10, "Post Cache": 2})] * 10
+    assert readings(usual, [Ran({"Build": 13, "Post Cache": 7}, "job_timeout")]) == ["slow"]
+    assert readings(usual, [Ran({"Build": 11, "Post Cache": 7}, "job_timeout")]) == ["unclear"]
+
+
+def test_a_short_step_that_stalls_and_passes_is_no_reason_to_raise_a_limit_unless_it_stays_slow():
+    stalled = ended(install=12, test=8)
+    assert readings(green(20, test=9), stalled) == ["unclear"]
+    assert readings(green(20, test=9), stalled * 3) == ["slow"] * 3
+
+
+@pytest.mark.parametrize(
+    ("greens", "expected"),
+    [
+        pytest.param(green(19, test=9) + green(1, test=16), "unclear", id="one at 85%"),
+        pytest.param(green(19, test=9) + green(1, test=16.1), "slow", id="one over 85%"),
+        pytest.param(green(1, test=16.1) + green(20, test=9), "unclear", id="that one is too old"),
+        pytest.param(green(2, test=13), "unclear", id="a median of 70%"),
+        pytest.param(green(2, test=13.1), "slow", id="a median over 70%"),
+        pytest.param(green(1, test=13.1), "unclear", id="one run has no median"),
+        pytest.param(green(9, test=9) + green(1, test=15), "unclear", id="a p95 of 80%"),
+        pytest.param(green(9, test=9) + green(1, test=15.1), "slow", id="a p95 over 80%"),
+    ],
+)
+def test_greens_that_crowd_the_limit_make_it_slow(greens, expected):
+    assert readings(greens, ended(test=19)) == [expected]
+
+
+def test_only_a_limit_makes_a_run_slow():
+    assert readings(green(10), ended("manual", install=8, test=3)) == ["unclear"]
+
+
+def test_the_newer_runs_are_normal_once_the_job_has_changed_pace():
+    assert judged(green(30) + green(5, test=18)).legs[0].baseline.job.median == 19 * 60
+    assert judged(green(30) + green(3, test=18)).legs[0].baseline.job.median == 5 * 60
+
+
+def test_only_the_latest_fifty_greens_are_normal():
+    assert len(judged(green(70)).legs[0].baseline.job) == 50
+
+
+def test_a_wait_step_is_never_blamed():
+    text = workflow(30).replace(
+        "      - name: Test\n        run: make test", "      - name: Test\n        wait: server"
+    )
+    [overrun] = judged(green(10) + ended(test=29), text).overruns
+    assert overrun.step is None
