@@ -8,13 +8,12 @@ import os
 import re
 import shlex
 from difflib import SequenceMatcher
-from itertools import count, groupby
+from itertools import groupby
 
 import pytest
 
-from ci_history.demo import model
+from ci_history.cli.demo import REPORTED_DAYS
 from tests.test_docs import PAGES, WIDTH
-from tests.test_snapshots import FIRST_ID
 
 GAP = "…"
 SAMPLE = re.compile(r"^\$ cihist (?P<arguments>.*)\n(?P<shown>(?:.*\n)*?)(?=```)", re.MULTILINE)
@@ -63,19 +62,17 @@ def test_only_a_true_excerpt_stays_as_it_is(shown, renewed):
     assert excerpt(shown, "first\n2 timeouts\nlast\n") == renewed
 
 
-def test_the_samples_are_what_the_demo_prints(site, monkeypatch):
-    monkeypatch.setattr(model, "_ids", count(FIRST_ID))
+def test_the_samples_are_what_the_demo_prints(demo, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")
-    demo = site.run("demo", "--db", site.db).out
     commands = set()
 
     def renewed(sample):
         command, *options = shlex.split(sample["arguments"])
         commands.add(command)
-        if sample["arguments"] == "demo":
-            printed = demo
+        if sample["arguments"] == "demo":  # Running it would sync again. It prints a note, and then this report.
+            printed = f"{GAP}\n" + demo.run("report", "--since", f"{REPORTED_DAYS}d").out
         else:
-            printed = site.run(command, *options, code=4 if command == "check" else 0).out
+            printed = demo.run(command, *options, code=4 if command == "check" else 0).out
         return f"$ cihist {sample['arguments']}\n{excerpt(sample['shown'], printed)}"
 
     for page, text in PAGES.items():

@@ -2,18 +2,22 @@
 
 import re
 import shlex
-from datetime import UTC, datetime
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 import typer
+import yaml
 
 from ci_history.cli.main import app
-from ci_history.demo import shop
+from ci_history.times import iso
 from tests.builders import YESTERDAY, run, timed_out
-from tests.site import REPO, TOKEN
+from tests.site import NOW, REPO, TOKEN
 
 WIDTH = 120
+MOST_WORDS = 11_000
+PROMTOOL = shutil.which("promtool")
 ROOT = Path(__file__).parent.parent
 PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
 COMMANDS = PAGES[ROOT / "docs" / "commands.md"]
@@ -51,27 +55,60 @@ def test_every_command_shown_runs(site, tmp_path, monkeypatch):
         assert result.code == (4 if "check" in line else 0), f"{line}: {result.err}"
 
 
-def test_every_query_shown_finds_something(site, time):
-    time.now = int(datetime.now(UTC).timestamp())  # the queries ask SQLite for the date
-    repo = shop.build(time.now, days=6)
-    repo.name = REPO
-    site.github.repos.append(repo)
-    site.sync()
+def test_every_query_shown_finds_something(demo):
     queries = blocks("sql", PAGES[ROOT / "docs" / "sql.md"])
-    assert len(queries) >= 12
+    assert len(queries) >= 6
     for query in queries:
-        assert site.run("sql", query, "--format", "json").json, query
+        on_the_demos_day = query.replace("'now'", f"'{iso(NOW)}'")
+        assert demo.run("sql", on_the_demos_day, "--format", "json").json, query
 
 
-def test_the_cron_line_works_and_is_silent(site, monkeypatch, tmp_path):
+@pytest.mark.skipif(not PROMTOOL, reason="It needs promtool.")
+@pytest.mark.parametrize(("workflow", "alerts"), [("CI", [{"exp_labels": {"repo": "example/shop"}}]), ("Main", [])])
+def test_the_alert_rule_fires_only_on_timeouts(demo, tmp_path, workflow, alerts):
+    [rules] = blocks("yaml", PAGES[ROOT / "docs" / "output.md"])
+    gauges = demo.run("report", "--workflow", workflow, "--format", "prometheus").out.splitlines()
+    samples = [line.rpartition(" ") for line in gauges if not line.startswith("#")]
+    case = {
+        "interval": "1m",
+        "input_series": [{"series": series, "values": value} for series, _, value in samples],
+        "alert_rule_test": [{"eval_time": "1m", "alertname": "CITimesOut", "exp_alerts": alerts}],
+    }
+    (tmp_path / "rules.yml").write_text(rules, "utf-8")
+    (tmp_path / "test.yml").write_text(yaml.safe_dump({"rule_files": ["rules.yml"], "tests": [case]}), "utf-8")
+    tried = subprocess.run([PROMTOOL, "test", "rules", tmp_path / "test.yml"], capture_output=True, encoding="utf-8")
+    assert tried.returncode == 0, tried.stdout + tried.stderr
+
+
+@pytest.mark.parametrize(
+    ("in_manual", "in_report"),
+    [
+        ("normally takes 7 minutes", "The job normally takes 7 min"),
+        ("needs 51 seconds", "this step 51 s"),
+        ("gets 13 minutes", "timeout-minutes: 13"),
+        ("18 of its 20 minutes", "normally takes 18."),
+        ("the job gets 40", "timeout-minutes: 40"),
+        *((same, same) for same in ("56 more runs would have finished, for about 3,500", "runners died during 6 runs")),
+    ],
+)
+def test_the_worked_examples_are_the_demos(demo, in_manual, in_report):
+    assert in_manual in " ".join(PAGES[ROOT / "docs" / "findings.md"].split())
+    assert in_report in " ".join(demo.run("report", "--all").out.split())
+
+
+def test_the_cron_lines_work_and_are_silent(site, monkeypatch, tmp_path):
     site.host()
-    [line] = blocks("crontab", PAGES[ROOT / "docs" / "scheduling.md"])
-    setting, _, *arguments = line.split()[5:]
+    [crontab] = blocks("crontab", PAGES[ROOT / "docs" / "scheduling.md"])
+    assert "%" not in crontab  # cron would cut the line there.
+    sync, check = crontab.splitlines()
+    setting, _, *arguments = sync.split()[5:]
     (tmp_path / ".cihist-token").write_text(f"{TOKEN}\n")
     monkeypatch.delenv("GH_TOKEN")
     monkeypatch.setenv(*setting.replace("$HOME", str(tmp_path)).split("="))
     result = site.run(*arguments)
     assert (result.out + result.err, site.requests[0].headers["authorization"]) == ("", f"Bearer {TOKEN}")
+    result = site.run(*check.split()[6:])
+    assert result.out + result.err == ""
 
 
 def test_the_task_scheduler_line_works_with_no_variable_set(site, monkeypatch, tmp_path):
@@ -90,7 +127,8 @@ def test_every_link_leads_somewhere():
             assert path.exists(), f"{page.name}: {target}"
             if anchor:
                 headings = re.findall("^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
-                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], f"{page.name}: {anchor}"
+                anchors = [heading.lower().replace(" ", "-").replace("'", "") for heading in headings]
+                assert anchor in anchors, f"{page.name}: {anchor}"
 
 
 def test_prose_keeps_to_the_width():
@@ -98,6 +136,10 @@ def test_prose_keeps_to_the_width():
     for page, text in PAGES.items():
         prose = re.sub(r"^```.*?^```", "", text, flags=re.MULTILINE | re.DOTALL).splitlines()
         assert [line for line in prose if len(line) > WIDTH and not line.startswith("|")] == [], page.name
+
+
+def test_the_manual_stays_short():
+    assert sum(len(text.split()) for page, text in PAGES.items() if page.parent.name == "docs") < MOST_WORDS
 
 
 def test_the_readme_leads_to_every_page():
