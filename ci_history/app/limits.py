@@ -37,7 +37,8 @@ def build_limits(settings: Settings, scope: Scope, clock: Clock, feedback: Feedb
             if inputs.history.attempts:
                 missing[inputs.history.repo.name] = inputs.files.missing
             if checkout and checkout.clone:
-                edited = checkout.clone.edited(inputs.files.parsed)
+                stored = inputs.files.parsed
+                edited = [path for path in stored.differing(checkout.clone.files()) if path in stored.changed_at]
         return JobLimits(sorted(rows, key=lambda row: row.rank), missing, unfetched, edited, report)
 
     return read_after_fetching(settings, request, clock, feedback, read)

@@ -32,7 +32,7 @@ def demo(
     from ci_history.app.report.build import ReportRequest, build_report
     from ci_history.app.shared.scope import Scope
     from ci_history.demo.shop import NAME
-    from ci_history.demo.tour import EXAMPLE_PULL_REQUEST, sync_demo
+    from ci_history.demo.tour import EXAMPLE_PULL_REQUEST, sync_demo, write_example_edit
 
     settings = options.parse_settings(db or platformdirs.user_cache_path("cihist", appauthor=False) / "demo.db")
     clock, breakdown = Clock(), one_breakdown(by, output_format)
@@ -58,6 +58,8 @@ def demo(
         )
         print_report(report, output_format, out, show_all=show_all)
     db_flag = f"--db {shlex.quote(str(settings.path))}"
+    folder = write_example_edit(settings)
     print("\nNext, try:", file=notes)
-    for command in (f"explain '#{EXAMPLE_PULL_REQUEST}'", "limits", "fix"):
+    for command in (f"explain '#{EXAMPLE_PULL_REQUEST}'", "limits", "fix", "review"):
         print(f"  cihist {command} {db_flag}", file=notes)
+    print(f"review tries an edit that is in {folder}. Make your own there.", file=notes)

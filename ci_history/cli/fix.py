@@ -39,7 +39,6 @@ Default = Annotated[
 Format = Annotated[
     FixFormat, Option("--format", case_sensitive=False, help="A diff, a pull request's description, or JSON.")
 ]
-Repo = Annotated[list[str] | None, options.repo_option("The repository, or its URL. By default, this clone's.")]
 
 
 def fix(
@@ -50,7 +49,7 @@ def fix(
     output_format: Format = FixFormat.DIFF,
     write: Annotated[bool, Option("--write", help="Change the clone's files, and print no diff.")] = False,
     output: Annotated[str | None, Option(metavar="FILE", help="Save the diff, for `git apply FILE`.")] = None,
-    repo: Repo = None,
+    repo: options.OneRepo = None,
     since: options.Since = None,
     until: options.Until = None,
     workflow: options.Workflow = None,

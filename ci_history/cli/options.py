@@ -30,6 +30,7 @@ def repo_option(what: str) -> Any:
 REPO_HELP = "A repository, its URL, or . for this clone's. Repeat for more."
 Repos = Annotated[list[str] | None, repo_option(f"{REPO_HELP} By default, all that are stored.")]
 ReposHereFirst = Annotated[list[str] | None, repo_option(f"{REPO_HELP} By default this clone's, or else all.")]
+OneRepo = Annotated[list[str] | None, repo_option("The repository, or its URL. By default, this clone's.")]
 Orgs = Annotated[
     list[str] | None,
     Option("--org", metavar="NAME", help="Every stored repository of this organisation or user. Repeat for more."),

@@ -106,3 +106,11 @@ jobs:
 
 _BY_NAME = {"ci": _CI, "main": _MAIN, "deploy": _DEPLOY, "labeler": _LABELER}
 FILES = {f"{FOLDER}/{name}.yml": text.encode() for name, text in _BY_NAME.items()}
+
+# This edit is there for `cihist review`: a limit that is too low, a group for everybody, and a sound first limit.
+_EDITED_CI = (
+    _CI.replace("timeout-minutes: 25", "timeout-minutes: 7")
+    .replace("${{ github.workflow }}-${{ github.ref }}", "ci")
+    .replace("  lint:\n", "  lint:\n    timeout-minutes: 15\n")
+)
+EDITED_FILES = FILES | {f"{FOLDER}/ci.yml": _EDITED_CI.encode()}

@@ -40,6 +40,16 @@ class ParsedFiles(Mapping[str, WorkflowFile]):
         except Unreadable:
             return False
 
+    def differing(self, other: "ParsedFiles") -> list[str]:
+        """Names the files that only one copy has, or that differ by more than the line ends which git may change."""
+        return sorted(path for path in {*self.changed_at, *other.changed_at} if self._lines(path) != other._lines(path))
+
+    def _lines(self, path: str) -> list[bytes] | str | None:
+        try:
+            return self.read(path).splitlines() if path in self.changed_at else None
+        except Unreadable as reason:
+            return str(reason)
+
     def was_in_force(self, path: str, moment: int) -> bool:
         changed_at = self.changed_at.get(path)
         return changed_at is not None and changed_at <= moment

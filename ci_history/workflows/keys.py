@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from ci_history.causes.model import Attempt
@@ -12,7 +12,7 @@ from ci_history.workflows.expressions import evaluate, render
 from ci_history.workflows.files import ParsedFiles, with_callees
 from ci_history.workflows.model import Group, Setting, WorkflowFile
 from ci_history.workflows.patterns import Pattern
-from ci_history.workflows.tracing import Tracer
+from ci_history.workflows.tracing import Route, Tracer
 from ci_history.workflows.values import UNKNOWN, PartlyKnown, to_text
 
 _HEX = re.compile("[0-9a-f]+")
@@ -60,7 +60,7 @@ class Keys:
         self.events = events
         self.paths = paths
         self.files = files
-        self._tracer = Tracer(files, events.repo)
+        self.route: Callable[[str, str], Route | None] = Tracer(files, events.repo).route
         self._contexts: dict[Attempt, PartlyKnown] = {}
         self._edited: dict[Site, Group | None] = {}
         self._groups: dict[str, dict[Site, Group]] = {}
@@ -112,10 +112,12 @@ class Keys:
         return self._membership(attempt, site, PartlyKnown(), "")
 
     def of_job(self, attempt: Attempt, name: str) -> list[Membership] | None:
-        """Gives the groups of a job and of the calls that lead to it. None means that no file explains the name."""
-        route = self._tracer.route(self.paths[attempt.workflow_id], name)
-        if route is None:
-            return None
+        """None means that no file explains the name."""
+        route = self.route(self.paths[attempt.workflow_id], name)
+        return None if route is None else self.on_route(attempt, route)
+
+    def on_route(self, attempt: Attempt, route: Route) -> list[Membership]:
+        """Gives the groups of a job and of the calls that lead to it."""
         found, holder = [], ""
         for level, (path, fit) in enumerate(route):
             # The top file's inputs are the event's, and only a called file's are known from the files.

@@ -105,6 +105,7 @@ class JobDefinition:
     concurrency: Setting | None
     environment: Setting | None
     steps: tuple[StepDefinition, ...]
+    may_be_skipped: bool = False  # It has an `if`, or needs a job that may have one.
 
 
 @dataclass(frozen=True)

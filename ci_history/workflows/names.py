@@ -68,9 +68,7 @@ class JobNames:
         if job.matrix is None:
             self._add_leg(job, PartlyKnown(self._any_leg, matrix=None), [])
         elif legs := expand(evaluate(job.matrix, self._any_leg), self._budget):
-            for index, leg in enumerate(legs):
-                strategy = PartlyKnown({"job-index": float(index), "job-total": float(len(legs))})
-                contexts = PartlyKnown(self._any_leg, matrix=leg.values, strategy=strategy)
+            for leg, contexts in zip(legs, leg_contexts(legs, self._any_leg), strict=True):
                 for pattern in self._add_leg(job, contexts, _suffix(leg)):
                     if pattern.is_exact:
                         self._without_digits[_DIGITS.sub("0", pattern.literals[0])][job.key] = job
@@ -103,6 +101,14 @@ class JobNames:
                 self._exact[spelling].append((job, contexts, origin))
         else:
             self._patterns.append((pattern, job, contexts, origin))
+
+
+def leg_contexts(legs: list[Leg], contexts: PartlyKnown) -> list[PartlyKnown]:
+    found = []
+    for index, leg in enumerate(legs):
+        strategy = PartlyKnown({"job-index": float(index), "job-total": float(len(legs))})
+        found.append(PartlyKnown(contexts, matrix=leg.values, strategy=strategy))
+    return found
 
 
 def _patterns(job: JobDefinition, contexts: PartlyKnown, suffix: list[str | Unknown]) -> set[Pattern]:

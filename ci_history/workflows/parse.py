@@ -78,6 +78,7 @@ def _job(text: str, key: Node, body: Node) -> JobDefinition:
         concurrency=job.setting("concurrency"),
         environment=job.setting("environment"),
         steps=tuple(_step(text, index, node) for index, node in enumerate(step_nodes)),
+        may_be_skipped=job.node("if") is not None or job.node("needs") is not None,
     )
 
 

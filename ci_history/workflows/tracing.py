@@ -18,6 +18,8 @@ STEPS_FOR_A_FILE = 200_000
 STEPS_FOR_A_NAME = 50_000
 MAX_MINUTES = 2**31 - 1
 
+Route = list[tuple[str, Fit]]  # This has each call that leads to a job, and then the job, each with its file.
+
 _SEPARATOR = re.compile(r"(?= / )")
 
 
@@ -48,13 +50,12 @@ class Tracer:
         self._files = files
         self._repo = repo
         self._names = lru_cache(maxsize=1024)(self._expand)
-        self._routes: dict[tuple[str, str], list[tuple[str, Fit]] | None] = {}
+        self._routes: dict[tuple[str, str], Route | None] = {}
 
     def trace(self, workflow_path: str, job_name: str) -> Trace | None:
         return _agreed(set(map(_trace, self._best_readings(workflow_path, job_name))))
 
-    def route(self, workflow_path: str, job_name: str) -> list[tuple[str, Fit]] | None:
-        """Gives each call that leads to the job, and then the job, each with its file."""
+    def route(self, workflow_path: str, job_name: str) -> Route | None:
         if (workflow_path, job_name) not in self._routes:
             readings = self._best_readings(workflow_path, job_name)
             route = None

@@ -18,7 +18,7 @@ FINGERPRINTS = {
 
 PACKAGE = versions.VIEWS.parent.parent
 CLASSIFYING = "arrivals attempts from_files job_names successions successors_by_key verdicts workflow_files"
-ONLY_FOR_ADVICE = ("deploys", "diff", "editor", "edits", "splices", "steps")
+ONLY_FOR_ADVICE = ("comparison", "deploys", "diff", "editor", "edits", "routes", "splices", "steps")
 SOURCES = [
     *sorted((PACKAGE / "causes").glob("*.py")),
     *(PACKAGE / "store" / f"{name}.py" for name in CLASSIFYING.split()),

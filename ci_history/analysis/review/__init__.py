@@ -1,0 +1,1 @@
+"""What an edit of the workflow files would have done to the stored runs."""
