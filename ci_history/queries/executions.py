@@ -68,13 +68,6 @@ class Steps(Protocol):
     def named(self, runs: Sequence[Execution], names: Collection[str]) -> list[tuple[Execution, Step]]: ...
 
 
-class Stops(NamedTuple):
-    """What a job's runs that did not pass have to show."""
-
-    longest_seconds: int
-    has_timeout: bool
-
-
 class UnfetchedAttempt(NamedTuple):
     """An attempt whose job list is still to come, so that any job of its workflow may have passed in it."""
 
@@ -106,13 +99,18 @@ def ended_since(db: sqlite3.Connection, name_id: int, since: int, until: int) ->
     return _load(db, f"(conclusion = 'success' OR {_STOPPED}) AND completed_at >= :since", name_id, until, since=since)
 
 
-def stops_since(db: sqlite3.Connection, name_id: int, since: int) -> Stops | None:
-    query = f"""
-        SELECT max(run_seconds), max(cause IS 'job_timeout' OR cause IS 'step_timeout') FROM jobs
-        WHERE {_RAN} AND {_STOPPED} AND completed_at >= :since
+def longest_stop(db: sqlite3.Connection, name_id: int, since: int) -> int:
+    """Gives the seconds of the longest run that did not pass, or 0. The index alone answers this."""
+    query = f"SELECT max(run_seconds) FROM jobs WHERE {_RAN} AND {_STOPPED} AND completed_at >= :since"
+    return db.execute(query, {"name_id": name_id, "since": since}).fetchone()[0] or 0
+
+
+def timed_out_name_ids(db: sqlite3.Connection, repo_id: int, since: int) -> set[int]:
+    query = """
+        SELECT name_id FROM runs CROSS JOIN jobs INDEXED BY jobs_with_cause ON run_id = runs.id
+        WHERE repo_id = ? AND runs.created_at >= ? AND cause NOT NULL AND cause IN ('job_timeout', 'step_timeout')
     """
-    longest_seconds, has_timeout = db.execute(query, {"name_id": name_id, "since": since}).fetchone()
-    return None if longest_seconds is None else Stops(longest_seconds, bool(has_timeout))
+    return {name_id for (name_id,) in db.execute(query, (repo_id, since))}
 
 
 def _load(db: sqlite3.Connection, condition: str, name_id: int, until: int, **params: int) -> list[Execution]:

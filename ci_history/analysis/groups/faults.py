@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 
 from ci_history.analysis.history import History
 from ci_history.causes.model import Attempt, started_between
@@ -37,6 +37,7 @@ class Relations:
         self._events = history.events
         self._keys = keys
         self._signs: dict[Site, DeploySign | None] = {}
+        self._always_skipped = cache(self._find_always_skipped)
 
     def fault(self, victim: Attempt, culprit: Attempt | None, at: int, lock: Site | None = None) -> Fault:
         """`lock` is set where the victim lost its place in the wait for one."""
@@ -99,7 +100,7 @@ class Relations:
         """A run that was cancelled before any job ran would have been skipped, if all of its like were."""
         if attempt.ran_a_job or attempt.conclusion not in ("cancelled", "skipped"):
             return True
-        return attempt.conclusion != "skipped" and self._endings.get(self._like(attempt)) != {"skipped"}
+        return attempt.conclusion != "skipped" and self._like(attempt) not in self._always_skipped(attempt.workflow_id)
 
     def occasion(self, attempt: Attempt) -> str:
         return "tag" if attempt.event == "push" and self._is_tag(attempt) else attempt.event
@@ -138,21 +139,17 @@ class Relations:
         file = self._keys.file_of(attempt) if attempt.is_for_pull_request else None
         return self._events.action(attempt, file) if file else None
 
-    def _like(self, attempt: Attempt) -> tuple[int, str, bool]:
+    def _like(self, attempt: Attempt) -> tuple[str, bool]:
         is_repeat = attempt.is_for_pull_request and not self._events.is_first_on_its_commit(attempt)
-        return attempt.workflow_id, attempt.event, is_repeat
+        return attempt.event, is_repeat
 
-    @cached_property
-    def _endings(self) -> dict[tuple[int, str, bool], set[str]]:
-        """Has the workflows that are ever skipped."""
-        skipping = {attempt.workflow_id for attempt in self._events.attempts if attempt.conclusion == "skipped"}
-        endings = defaultdict(set)
-        for attempt in self._events.attempts:
-            if attempt.workflow_id in skipping and (
-                attempt.conclusion == "skipped" or attempt.ran_a_job or attempt.conclusion == "success"
-            ):
-                endings[self._like(attempt)].add("skipped" if attempt.conclusion == "skipped" else "ran")
-        return endings
+    def _find_always_skipped(self, workflow_id: int) -> set[tuple[str, bool]]:
+        attempts = [one for one in self._events.attempts if one.workflow_id == workflow_id]
+        skipped = {self._like(one) for one in attempts if one.conclusion == "skipped"}
+        ran = (
+            one for one in attempts if one.conclusion != "skipped" and (one.ran_a_job or one.conclusion == "success")
+        )
+        return skipped and skipped.difference(map(self._like, ran))
 
     @cached_property
     def _by_subject(self) -> dict[Subject, list[Attempt]]:

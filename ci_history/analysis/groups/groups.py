@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from ci_history.analysis.groups.faults import Fault, Relations
 from ci_history.analysis.groups.replay import Cut, Entry, Hold, replay
@@ -46,6 +46,7 @@ class Groups:
         self.relations = Relations(history, self.keys)
         self._jobs_of = jobs_of
         self._work: dict[int, Work] = {}
+        self._of_run = cache(Keys.of_run)  # Real cancels and trials both ask for a run's key.
 
     def under(self, files: ParsedFiles) -> "Groups":
         """Gives the same runs, with another copy of the files."""
@@ -88,7 +89,7 @@ class Groups:
         entries, unknown = [], set()
         for work in map(self.work, workflow_ids):
             for attempt in work.attempts:
-                entry, is_known = _entry(keys, work, attempt)
+                entry, is_known = self._entry(keys, work, attempt)
                 entries.append(entry)
                 if not is_known:
                     unknown.add(attempt)
@@ -120,6 +121,25 @@ class Groups:
             for workflow_id in with_groups
             if workflow_id in users or any(a.startswith(b) or b.startswith(a) for a in own for b in starts[workflow_id])
         ]
+
+    def _entry(self, keys: Keys, work: Work, attempt: Attempt) -> tuple[Entry, bool]:
+        """Also says whether all of its groups are known."""
+        if keys.file_of(attempt) is None:
+            return Entry(attempt, 0, None), False
+        group, is_known = self._of_run(keys, attempt), True
+        holds: Sequence[Hold] = ()
+        if keys.has_job_groups(attempt):
+            jobs = work.jobs(attempt)
+            routed = [(job, groups) for job in jobs or () if (groups := keys.of_job(attempt, job.name)) is not None]
+            is_known = jobs == [] or bool(routed)
+            # All the jobs of one call hold its group together.
+            spans: dict[Membership, list[int]] = defaultdict(list)
+            for job, groups in routed:
+                for membership in groups:
+                    spans[membership] += [job.offset, job.offset + job.seconds]
+            holds = [Hold(membership, min(times), max(times) - min(times)) for membership, times in spans.items()]
+        is_known &= all(one.is_known for one in (group, *(hold.membership for hold in holds)) if one)
+        return Entry(attempt, work.seconds(attempt), group, holds), is_known
 
     def _successor(self, victim: Attempt) -> Attempt | None:
         attempts = self._by_run.get(victim.replaced_by, [])
@@ -158,7 +178,7 @@ class Groups:
         return None
 
     def _memberships(self, attempt: Attempt, *, only_cancelled: bool) -> list[Membership]:
-        found = [self.keys.of_run(attempt)]
+        found = [self._of_run(self.keys, attempt)]
         if self.keys.has_job_groups(attempt):
             work = self.work(attempt.workflow_id)
             names = [job.name for job in work.jobs(attempt) or ()]
@@ -192,23 +212,3 @@ def _is_believable(victim: Attempt, successor: Attempt | None) -> bool:
 def _may_have_groups(files: ParsedFiles, path: str) -> bool:
     """This spares most files the parsing."""
     return files.mentions(path, b"concurrency") or files.mentions(path, b".github/workflows/")
-
-
-def _entry(keys: Keys, work: Work, attempt: Attempt) -> tuple[Entry, bool]:
-    """Also says whether all of its groups are known."""
-    if keys.file_of(attempt) is None:
-        return Entry(attempt, 0, None), False
-    group, is_known = keys.of_run(attempt), True
-    holds: Sequence[Hold] = ()
-    if keys.has_job_groups(attempt):
-        jobs = work.jobs(attempt)
-        routed = [(job, groups) for job in jobs or () if (groups := keys.of_job(attempt, job.name)) is not None]
-        is_known = jobs == [] or bool(routed)
-        # All the jobs of one call hold its group together.
-        spans: dict[Membership, list[int]] = defaultdict(list)
-        for job, groups in routed:
-            for membership in groups:
-                spans[membership] += [job.offset, job.offset + job.seconds]
-        holds = [Hold(membership, min(times), max(times) - min(times)) for membership, times in spans.items()]
-    is_known &= all(one.is_known for one in (group, *(hold.membership for hold in holds)) if one)
-    return Entry(attempt, work.seconds(attempt), group, holds), is_known

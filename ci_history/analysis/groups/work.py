@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from statistics import median
 from typing import NamedTuple
 
@@ -32,11 +32,13 @@ class Work:
         self._jobs_of = jobs_of
         self._now = now
         self._seconds: dict[Attempt, int] = {}
+        self._nearest = cache(self._find_nearest)
         self._finished: dict[str | None, list[Attempt]] = defaultdict(list)
         for attempt in attempts:
             if attempt.conclusion in ("success", "failure") and not attempt.was_replaced:
                 self._finished[attempt.event].append(attempt)
                 self._finished[None].append(attempt)
+                self._seconds[attempt] = _worked_seconds(attempt, attempt.last_seen_at)
 
     @cached_property
     def stored_jobs(self) -> Mapping[AttemptKey, Sequence[TimedJob]]:
@@ -45,11 +47,9 @@ class Work:
     def seconds(self, attempt: Attempt) -> int:
         if attempt.ended_at is not None and not attempt.was_replaced:
             return _worked_seconds(attempt, attempt.ended_at)
-        if attempt not in self._seconds:
-            usual = [_worked_seconds(other, other.last_seen_at) for other in self._nearest(attempt)]
-            at_least = _worked_seconds(attempt, (attempt.stopped_at or self._now) + SECONDS_AFTER + 1)
-            self._seconds[attempt] = max(at_least if attempt.status != "pending" else 0, round(median(usual or [0])))
-        return self._seconds[attempt]
+        usual = [self._seconds[other] for other in self._nearest(attempt)]
+        at_least = _worked_seconds(attempt, (attempt.stopped_at or self._now) + SECONDS_AFTER + 1)
+        return max(at_least if attempt.status != "pending" else 0, round(median(usual or [0])))
 
     def runner_seconds(self, attempt: Attempt) -> float:
         if attempt.run_seconds is not None and not attempt.was_replaced:
@@ -82,7 +82,7 @@ class Work:
         held = (job.ended_at or 0) - (job.created_at or job.started_at or 0) if job.started_at else 0
         return max(held + SECONDS_AFTER + 1, round(median(usual or [0])))
 
-    def _nearest(self, attempt: Attempt) -> list[Attempt]:
+    def _find_nearest(self, attempt: Attempt) -> list[Attempt]:
         finished = self._finished.get(attempt.event) or self._finished[None]
         middle = bisect_left(finished, attempt.started_at, key=lambda other: other.started_at)
         around = finished[max(0, middle - NEAREST_RUNS) : middle + NEAREST_RUNS]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from ci_history.analysis.timing.durations import ENOUGH_GREENS, PLAIN_CHANGE, Durations, best_split
 from ci_history.queries.executions import Execution, Step, Steps
@@ -23,6 +23,8 @@ NEAR_SHARE = 0.85
 TIGHT_MEDIAN, TIGHT_P95 = 0.7, 0.8
 FEWEST_FOR_A_MEDIAN = 2
 
+_NEVER_PASSED = Durations(())
+
 
 class Baseline:
     def __init__(self, greens: Sequence[Execution], steps: Steps, latest: Sequence[Execution] = ()) -> None:
@@ -32,6 +34,7 @@ class Baseline:
         self.job = Durations(run.seconds for run in self.current)
         self._steps = steps
         self._latest = latest[-STAYS_SLOW:]
+        self.crowds = cache(self._crowds)  # Every timeout at one limit asks the same.
 
     @property
     def is_enough(self) -> bool:
@@ -42,7 +45,7 @@ class Baseline:
         return bool(self._passes_by_step)
 
     def step(self, name: str) -> Durations:
-        return self._current_steps.get(name) or Durations(())
+        return self._current_steps.get(name, _NEVER_PASSED)
 
     def passes(self, step: str | None) -> list[tuple[Execution, int]]:
         """Gives the seconds of a step, or of the whole job, in each of the latest greens."""
@@ -62,7 +65,7 @@ class Baseline:
         is_alone = other_gains <= NORMAL_SLACK * self.job.median
         return stalled if is_short and is_alone and not self._stays_slow(stalled.name) else None
 
-    def crowds(self, limit_seconds: int, step: str | None = None) -> bool:
+    def _crowds(self, limit_seconds: int, step: str | None = None) -> bool:
         """Whether the runs that pass come so close to this limit that a slow one must hit it."""
         seconds = [each for _, each in self._without_stalls(limit_seconds, step)]
         latest, everything = Durations(seconds[-ENOUGH_GREENS:]), Durations(seconds)

@@ -12,35 +12,22 @@ class Durations:
     """Every figure of an empty sample is 0."""
 
     def __init__(self, seconds: Iterable[int]) -> None:
-        self._in_order = sorted(seconds)
+        self._in_order = in_order = sorted(seconds)
+        middle = len(in_order) // 2
+        self.median = (in_order[middle] + in_order[-middle - 1]) / 2 if in_order else 0
+        self.p95 = self._nearest_rank(0.95)  # For under 20 runs, this is the longest.
+        self.longest = self._nearest_rank(1)
+        self.is_enough = len(in_order) >= ENOUGH_GREENS
 
     def __len__(self) -> int:
         return len(self._in_order)
-
-    @property
-    def is_enough(self) -> bool:
-        return len(self) >= ENOUGH_GREENS
-
-    @property
-    def median(self) -> float:
-        middle = len(self) // 2
-        return (self._in_order[middle] + self._in_order[-middle - 1]) / 2 if self else 0
-
-    @property
-    def p95(self) -> int:
-        """For under 20 runs, this is the longest."""
-        return self._nearest_rank(0.95)
-
-    @property
-    def longest(self) -> int:
-        return self._nearest_rank(1)
 
     def is_above(self, other: "Durations", factor: float = 1) -> bool:
         """Whether the middle halves of the two samples lie apart. A job with two usual lengths flips its median."""
         return bool(other) and self._nearest_rank(0.25) > factor * other._nearest_rank(0.75)
 
     def _nearest_rank(self, share: float) -> int:
-        return self._in_order[math.ceil(share * len(self)) - 1] if self else 0
+        return self._in_order[math.ceil(share * len(self._in_order)) - 1] if self._in_order else 0
 
 
 def best_split(seconds: Sequence[int], fewest: int) -> int | None:

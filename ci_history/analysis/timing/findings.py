@@ -72,7 +72,9 @@ class Case:
         if others := [run.seconds for run in runs if not run.timed_out]:
             up_to = "up to " if len(others) > 1 else ""
             parts.append(f"{count(len(others), 'run')} cancelled or failed after {up_to}{duration(max(others))}")
-        return f"{', and '.join(parts)}."
+        elsewhere = sum(run.key not in self.trouble.worst.leg.keys for run in runs)
+        in_other_legs = f" Other legs of its matrix had {elsewhere:,} of these." if elsewhere else ""
+        return f"{', and '.join(parts)}.{in_other_legs}"
 
     def finding(self, kind: Kind, wording: Wording, stands_in_for: Iterable[Kind] = ()) -> Finding:
         history, trouble = self.series.history, self.trouble
@@ -140,7 +142,7 @@ class Case:
             was_minutes = step.limit_minutes if step else None
             edits.append(StepLimitEdit(trace.path, job.key, name, minutes, was_minutes, remedy.job_minutes))
         if not edits:
-            return Change(declined="no new limit would help")
+            return Change(declined="the stored runs point to no better limit than the file's")
         return Change(tuple(edits), self._effect())
 
     def _effect(self) -> str:

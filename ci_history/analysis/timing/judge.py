@@ -1,6 +1,6 @@
 """The one judge of a job's time: what its trouble is, whether that is over, and which limits would help."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -68,13 +68,13 @@ class Judgement:
         return [one for one in self.overruns if one.run in counted and one.run.job_id not in explained]
 
     def leg_of(self, key: JobKey) -> JudgedLeg:
-        return next(leg for leg in self.legs if key in leg.leg.keys)
+        return _by_key(self.legs)[key]
 
 
 def judge(series: JobSeries) -> Judgement:
     legs = [judge_leg(series, leg) for leg in series.legs]
     overruns = _in_order(legs)
-    hung, slow = _hung(overruns), [one for one in overruns if one.reading is Reading.SLOW]
+    hung, slow = _hung(legs), [one for one in overruns if one.reading is Reading.SLOW]
     rows = [leg for leg in legs if _has_a_row_to_tell(series, leg, [*hung, *slow])]
     rows = [leg for leg in rows if leg.streak and not leg.streak.passes_since] or rows
     in_rows = {one.run.job_id for leg in rows if leg.streak for one in leg.streak.timeouts}
@@ -95,18 +95,27 @@ def judge(series: JobSeries) -> Judgement:
     return Judgement(series, legs, _with_one_active(series, troubles))
 
 
+def _by_key(legs: Sequence[JudgedLeg]) -> dict[JobKey, JudgedLeg]:
+    return {key: leg for leg in legs for key in leg.leg.keys}
+
+
 def _in_order(legs: Sequence[JudgedLeg]) -> list[Overrun]:
     return sorted((one for leg in legs for one in leg.overruns), key=lambda one: one.run)
 
 
-def _hung(overruns: Sequence[Overrun]) -> list[Overrun]:
-    """A step's new limit may end a hang too soon to tell it from slow work, so an unclear one there counts too."""
-    hung, stuck_steps = [], set()
-    for one in overruns:
+def _hung(legs: Sequence[JudgedLeg]) -> list[Overrun]:
+    """A step's new limit may end a hang too soon to tell it from slow work, so an unclear one there counts too.
+
+    Another leg has other work, and so it shares the hang only where the step's own limit ended it.
+    """
+    hung, leg_of = [], _by_key(legs)
+    stuck_in: dict[str | None, set[JobKey]] = defaultdict(set)
+    for one in _in_order(legs):
         name = one.step.name if one.step else None
+        is_known_to_hang = stuck_in[name] and (one.limited_step or one.run.key in stuck_in[name])
         if one.reading is Reading.STUCK:
-            stuck_steps.add(name)
-        if one.reading is Reading.STUCK or (one.reading is Reading.UNCLEAR and name and name in stuck_steps):
+            stuck_in[name].update(leg_of[one.run.key].leg.keys)
+        if one.reading is Reading.STUCK or (one.reading is Reading.UNCLEAR and name and is_known_to_hang):
             hung.append(one)
     return hung
 
@@ -136,7 +145,7 @@ def _always(series: JobSeries, legs: Sequence[JudgedLeg], rows: Sequence[JudgedL
 
 
 def _tight(series: JobSeries, legs: Sequence[JudgedLeg], slow: Sequence[Overrun]) -> Trouble:
-    leg_of = {key: leg for leg in legs for key in leg.leg.keys}
+    leg_of = _by_key(legs)
     read = [one for one in slow if one.reading is Reading.SLOW]
     # Only the latest overrun at each limit, on each leg and side branch, can tell whether that one is over.
     latest = {(one.run.key, one.limited_step, one.run.limit_seconds, series.side_branch(one.run)): one for one in read}
@@ -146,7 +155,7 @@ def _tight(series: JobSeries, legs: Sequence[JudgedLeg], slow: Sequence[Overrun]
         for one in read
         if not mended[one.run.key, one.limited_step, one.run.limit_seconds, series.side_branch(one.run)]
     ]
-    worst = _with_most(legs, live or read)
+    worst = _with_most(series, legs, live or read)
     if not live:
         life = _life(series, legs, slow, mended=mending.what_mended(series, leg_of[read[-1].run.key], read[-1]))
         return Trouble(Verdict.TIGHT, worst, slow, [one.run for one in slow], life, Remedy())
@@ -159,7 +168,7 @@ def _tight(series: JobSeries, legs: Sequence[JudgedLeg], slow: Sequence[Overrun]
 
 
 def _hangs(series: JobSeries, legs: Sequence[JudgedLeg], hung: Sequence[Overrun]) -> Trouble:
-    worst = _with_most(legs, hung)
+    worst = _with_most(series, legs, hung)
     life = _life(series, legs, hung, contained=mending.what_contained(series, hung))
     return Trouble(
         Verdict.HANGS, worst, hung, [one.run for one in hung], life, remedies.earlier_stop(series, legs, worst, hung)
@@ -224,8 +233,10 @@ def _with_one_active(series: JobSeries, troubles: list[Trouble]) -> list[Trouble
     return [merged, *(trouble for trouble in troubles if not any(trouble is one for one in active))]
 
 
-def _with_most(legs: Sequence[JudgedLeg], overruns: Sequence[Overrun]) -> JudgedLeg:
-    seen = Counter(one.run.key for one in overruns)
+def _with_most(series: JobSeries, legs: Sequence[JudgedLeg], overruns: Sequence[Overrun]) -> JudgedLeg:
+    """A finding is named for this leg, so it should be one that the period has seen."""
+    runs = [one.run for one in overruns if one.reading is not Reading.NOT_FETCHED]
+    seen = Counter(run.key for run in series.counted(runs) or runs)
     return max(legs, key=lambda leg: sum(seen[key] for key in leg.leg.keys))
 
 

@@ -14,7 +14,7 @@ from ci_history.analysis.timing.overruns import Overrun
 from ci_history.analysis.timing.series import JobSeries, Leg
 from ci_history.analysis.timing.streaks import Streak, latest_streak
 from ci_history.causes.vocabulary import Cause
-from ci_history.queries.executions import Execution, Steps, Stops
+from ci_history.queries.executions import Execution, Steps
 from ci_history.times import MINUTE
 from ci_history.workflows.model import Trace
 
@@ -52,14 +52,14 @@ class JudgedLeg:
         return _near_runs(greens, self.file_minutes or 0)
 
 
-def is_suspect(trace: Trace | None, greens: Sequence[Execution], stops: Sequence[Stops], steps: Steps) -> bool:
-    """Tells from a leg's latest greens whether its whole series is worth reading."""
+def is_suspect(trace: Trace | None, greens: Sequence[Execution], longest_stop: int, steps: Steps) -> bool:
+    """Tells from a leg's latest greens whether its whole series is worth reading, though it has not timed out."""
     minutes = sizing.effective_minutes(trace, _cap(greens))
-    if any(stop.has_timeout for stop in stops) or (minutes and _near_runs(greens, minutes)):
+    if minutes and _near_runs(greens, minutes):
         return True
     # The baseline may turn out to be only the quicker part of these greens.
     quicker_half = sorted(greens, key=attrgetter("seconds"))[: max(ENOUGH_GREENS, len(greens) // 2)]
-    return any(overruns.is_far_too_long(stop.longest_seconds, Baseline(quicker_half, steps)) for stop in stops)
+    return longest_stop > 0 and overruns.is_far_too_long(longest_stop, Baseline(quicker_half, steps))
 
 
 def judge_leg(series: JobSeries, leg: Leg) -> JudgedLeg:
@@ -136,9 +136,9 @@ def _read_overruns(series: JobSeries, leg: Leg, today: Baseline) -> list[Overrun
         return then if then.is_enough and then.job.is_above(today.job) else today
 
     confirmed = [(run, baseline) for run in suspects if overruns.is_overrun(run, baseline := baseline_for(run))]
-    steps, in_file = series.steps.of([run for run, _ in confirmed]), cache(series.step_in_file)
+    steps = series.steps.of([run for run, _ in confirmed])
     return [
-        overruns.read(run, its_steps, baseline, in_file)
+        overruns.read(run, its_steps, baseline, series.step_in_file)
         for (run, baseline), its_steps in zip(confirmed, steps, strict=True)
     ]
 

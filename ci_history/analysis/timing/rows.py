@@ -37,6 +37,7 @@ class LimitRow:
     durations: Durations
     timeouts: Sequence[Execution]  # These are of every leg, at the job's limit or a step's.
     suggested_minutes: int | None
+    has_patch: bool  # `fix` has a new limit for its trouble.
     verdict: Verdict
     growth: float | None
     room_seconds: int | None
@@ -111,6 +112,7 @@ def limit_row(judgement: Judgement) -> LimitRow | None:
         durations=Durations(run.seconds for run in greens),
         timeouts=series.counted(one.run for one in judgement.overruns if one.run.timed_out),
         suggested_minutes=suggested if workflow.has_file else None,
+        has_patch=bool(trace and trouble and (trouble.remedy.job_minutes or trouble.remedy.step_minutes)),
         verdict=verdict,
         growth=change_of_median(greens),
         room_seconds=shown.room_seconds,

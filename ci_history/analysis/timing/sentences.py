@@ -12,8 +12,10 @@ from ci_history.words import duration, short_sha
 
 
 def normally(baseline: Baseline, step: str | None = None) -> str:
-    of_step = f", and this step {duration(baseline.step(step).median)}" if step and baseline.step(step) else ""
-    return f"The job normally takes {duration(baseline.job.median)}{of_step}."
+    of_job = duration(baseline.job.median)
+    of_step = duration(baseline.step(step).median) if step and baseline.step(step) else of_job
+    both = of_job if of_step == of_job else f"{of_job}, and this step {of_step}"
+    return f"The job normally takes {both}."
 
 
 def reading(series: JobSeries, leg: JudgedLeg, one: Overrun) -> str:
@@ -47,7 +49,8 @@ def gain(one: Overrun) -> str | None:
         return None
     normal = one.baseline.step(step.name)
     usual = f"not the usual {duration(normal.median)}" if normal else "and no passing run had it"
-    return f'"{step.name}" took {"" if step.conclusion == "success" else "over "}{duration(step.seconds)}, {usual}.'
+    was_cut_short = step.conclusion != "success" and one.run.cause is not None
+    return f'"{step.name}" took {"over " if was_cut_short else ""}{duration(step.seconds)}, {usual}.'
 
 
 def unreachable_limit(series: JobSeries, leg: JudgedLeg, one: Overrun) -> str | None:

@@ -1,9 +1,9 @@
 """The runs of one job of a workflow file, leg by leg."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from ci_history.analysis.files import Files
 from ci_history.analysis.history import History
@@ -46,11 +46,12 @@ class JobSeries:
         """Asking for it parses the file."""
         return self.files.job(self.trace)
 
-    def step_in_file(self, name: str | None) -> StepDefinition | None:
+    @cached_property
+    def step_in_file(self) -> Callable[[str | None], StepDefinition | None]:
+        """Finds a step by its name, and remembers it."""
         from ci_history.workflows.steps import find_step  # A healthy history need not load the expression language.
 
-        job = self.in_file
-        return find_step(job, name) if job and name else None
+        return cache(lambda name: find_step(self.in_file, name) if name and self.in_file else None)
 
     def counted(self, runs: Iterable[Execution]) -> list[Execution]:
         return [run for run in runs if self.history.counts(run.run_id, run.created_at)]

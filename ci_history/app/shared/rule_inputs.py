@@ -56,6 +56,7 @@ def _job_series(db: sqlite3.Connection, history: History, files: Files, *, every
     """A leg that may be in trouble is read whole. Of the others, only what a new limit has to serve is read."""
     name_ids, period, steps = executions.name_ids(db, history.repo.id), history.period, StoredSteps(db)
     unfetched = executions.unfetched_attempts(db, history.repo.id, period.until) if name_ids else {}
+    timed_out = executions.timed_out_name_ids(db, history.repo.id, period.since)
     for legs in legs_by_job(name_ids, files.traces):
         greens, suspects = {}, set()
         for keys in legs:
@@ -63,9 +64,10 @@ def _job_series(db: sqlite3.Connection, history: History, files: Files, *, every
             greens[keys] = sorted(
                 run for one in ids for run in executions.latest_greens(db, one, period.until, LATEST_GREENS)
             )
-            stops = [found for one in ids if (found := executions.stops_since(db, one, period.since))]
-            has_run = stops or (greens[keys] and greens[keys][-1].ended_at >= period.since)
-            if has_run and is_suspect(files.traces.get(keys[0]), greens[keys][-LATEST_GREENS:], stops, steps):
+            latest, trace = greens[keys][-LATEST_GREENS:], files.traces.get(keys[0])
+            longest_stop = max(executions.longest_stop(db, one, period.since) for one in ids)
+            has_run = longest_stop or (latest and latest[-1].ended_at >= period.since)
+            if timed_out.intersection(ids) or (has_run and is_suspect(trace, latest, longest_stop, steps)):
                 suspects.add(keys)
         if not (suspects or every_job):
             continue

@@ -222,3 +222,23 @@ def test_each_timeout_is_in_one_finding_or_unexplained_and_no_limit_stops_a_gree
     for finding in advice.active:
         longest = max((run.seconds for run in runs if run.passed and run.job in finding.about.jobs), default=0)
         assert 60 * (finding.fields["suggested_limit_minutes"] or 999) > longest
+
+
+@pytest.mark.parametrize(("ending", "sightings"), [("failure", 1), ("step_timeout", 2)])
+def test_another_legs_unclear_overrun_is_the_same_hang_only_at_the_steps_own_limit(ending, sightings):
+    usual = green(12, job="build (1)") + green(12, install=5, test=1, job="build (2)")
+    runs = usual + ended(install=40, job="build (1)") + ended(ending, install=13, job="build (2)")
+    finding = only(runs, workflow(40, more=MATRIX))
+    assert (finding.about.job, len(finding.sightings)) == ("build (1)", sightings)
+    assert ("Other legs of its matrix had 1 of these." in finding.figures) is (sightings == 2)
+
+
+def test_a_finding_is_named_for_a_leg_that_hung_in_the_period():
+    runs = (green(6, job="build (1)") + ended(install=40, job="build (1)")) * 2
+    runs += green(10, job="build (2)") + ended(install=40, job="build (2)")
+    assert only(runs, workflow(40, more=MATRIX), gap=DAY, days=2).about.job == "build (2)"
+
+
+@pytest.mark.parametrize(("limit", "has_patch"), [(30, True), (12, False)])
+def test_a_row_says_whether_there_is_a_patch(limit, has_patch):
+    assert limit_row(judged(green(10) + ended(install=limit), workflow(limit))).has_patch is has_patch

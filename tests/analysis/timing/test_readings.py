@@ -2,6 +2,7 @@
 
 import pytest
 
+from ci_history.analysis.timing import sentences
 from tests.histories import Ran, ended, green, judged, workflow
 
 
@@ -98,3 +99,14 @@ def test_a_wait_step_is_never_blamed():
     )
     [overrun] = judged(green(10) + ended(test=29), text).overruns
     assert overrun.step is None
+
+
+@pytest.mark.parametrize(("ending", "took"), [("failure", "took 12 min"), ("manual", "took over 12 min")])
+def test_only_a_step_that_was_cut_short_would_have_taken_longer(ending, took):
+    [overrun] = judged(green(10) + ended(ending, test=12)).overruns
+    assert took in sentences.gain(overrun)
+
+
+def test_a_step_that_is_the_whole_job_is_not_timed_twice():
+    baseline = judged([Ran({"Run": 5})] * 10).legs[0].baseline
+    assert sentences.normally(baseline, "Run") == "The job normally takes 5 min."
