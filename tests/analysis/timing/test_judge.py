@@ -242,3 +242,46 @@ def test_a_finding_is_named_for_a_leg_that_hung_in_the_period():
 @pytest.mark.parametrize(("limit", "has_patch"), [(30, True), (12, False)])
 def test_a_row_says_whether_there_is_a_patch(limit, has_patch):
     assert limit_row(judged(green(10) + ended(install=limit), workflow(limit))).has_patch is has_patch
+
+
+@pytest.mark.parametrize(
+    ("runs", "is_near"),
+    [
+        pytest.param(green(10, test=15.9), False, id="under 85%"),
+        pytest.param(green(10, test=16.1), True, id="over 85%"),
+        pytest.param(green(9, test=17), False, id="too few runs"),
+        pytest.param(green(10, test=20), True, id="just past the limit, which lands late"),
+        pytest.param(green(10, test=20.1), False, id="under a higher limit"),
+        pytest.param(green(10) + green(4, test=17, branch="b"), False, id="one branch is slow"),
+    ],
+)
+def test_which_greens_are_near_a_limit(runs, is_near):
+    assert states(runs, workflow(20)) == [("near_limit", "open")] * is_near
+
+
+@pytest.mark.parametrize(("times", "kind"), [(4, "hang"), (5, "always_times_out")])
+def test_a_short_row_that_is_over_may_be_a_hangs_bad_luck(times, kind):
+    assert only(green(10) + ended(times=times, install=30) + green(1), workflow(30)).kind == kind
+
+
+@pytest.mark.parametrize(("limit", "state"), [(21, "open"), (23, "fixed")])
+def test_a_limit_that_hardly_rose_gives_a_cold_build_no_room(limit, state):
+    assert states(green(10, install=4) + ended(install=17, test=3), workflow(limit)) == [("tight_limit", state)]
+
+
+@pytest.mark.parametrize(("step_limit", "state"), [(23, "contained"), (24, "open")])
+def test_a_hang_is_contained_only_if_it_is_much_cheaper(step_limit, state):
+    assert states(green(10) + ended(install=30), workflow(30, install=step_limit)) == [("hang", state)]
+
+
+@pytest.mark.parametrize(("is_fork", "state"), [(False, "fixed"), (True, "open")])
+def test_a_forks_longer_run_does_not_show_that_a_limit_was_raised(is_fork, state):
+    pull_request = {"event": "pull_request", "branch": "b"}
+    runs = green(10, test=18) + ended(test=19, **pull_request) + green(1, test=25, is_fork=is_fork, **pull_request)
+    assert states(runs) == [("tight_limit", state)]
+
+
+def test_gradual_growth_names_no_commits():
+    finding = only([run for step in range(40) for run in green(test=8 + step / 4)], workflow(20))
+    assert "It grew" in finding.figures
+    assert finding.changes_url is None

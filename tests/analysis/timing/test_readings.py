@@ -2,7 +2,8 @@
 
 import pytest
 
-from ci_history.analysis.timing import sentences
+from ci_history.analysis.timing import overruns, sentences
+from ci_history.queries.executions import Step
 from tests.histories import Ran, ended, green, judged, workflow
 
 
@@ -110,3 +111,47 @@ def test_only_a_step_that_was_cut_short_would_have_taken_longer(ending, took):
 def test_a_step_that_is_the_whole_job_is_not_timed_twice():
     baseline = judged([Ran({"Run": 5})] * 10).legs[0].baseline
     assert sentences.normally(baseline, "Run") == "The job normally takes 5 min."
+
+
+@pytest.mark.parametrize(("usual", "expected"), [(1.9, "unclear"), (2, "slow")])
+def test_only_a_step_of_under_a_fifth_of_the_job_can_merely_stall(usual, expected):
+    assert readings(green(20, install=usual, test=10 - usual), ended(install=13, test=7)) == [expected]
+
+
+def test_a_stall_beside_other_slow_work_is_slow():
+    usual = [Ran({"Install": 1, "Build": 8, "Test": 1})] * 20
+    assert readings(usual, [Ran({"Install": 8, "Build": 11, "Test": 1}, "job_timeout")]) == ["slow"]
+
+
+def test_a_green_run_that_stalled_does_not_crowd_the_limit():
+    assert readings(green(19, test=9), green(1, install=9, test=9), ended(test=19)) == ["unclear"]
+
+
+@pytest.mark.parametrize(("quick_runs", "median"), [(9, 19), (10, 5)])
+def test_it_takes_ten_runs_to_believe_that_a_job_got_quicker(quick_runs, median):
+    assert judged(green(30, test=18) + green(quick_runs)).legs[0].baseline.job.median == median * 60
+
+
+def test_a_run_is_held_against_its_own_branch_if_that_has_more_to_do():
+    assert readings(green(3, test=19, branch="soak"), green(60), ended("manual", test=19, branch="soak")) == []
+    assert readings(green(3, test=19, branch="soak"), green(60), ended("manual", test=19)) == ["stuck"]
+
+
+def test_a_run_is_held_against_its_own_time_if_the_job_was_slower_then():
+    assert readings(green(10, test=19), ended("manual", test=19), green(60)) == []
+
+
+def read_with_steps(*steps):
+    """Reads a timeout at 30 minutes in a job that normally takes 5."""
+    [timeout] = judged(green(10) + ended(test=29)).overruns
+    return overruns.read(timeout.run, steps, timeout.baseline, lambda name: None)
+
+
+def test_a_job_that_goes_on_after_its_steps_has_a_stalled_runner():
+    overrun = read_with_steps(Step("Install", "success", 60), Step("Test", "success", 240))
+    assert (overrun.reading, overrun.runner_stalled) == ("stuck", True)
+
+
+def test_of_two_overlapping_steps_that_tie_neither_is_named():
+    overrun = read_with_steps(Step("Install", "cancelled", 1800), Step("Test", "cancelled", 1790))
+    assert (overrun.reading, overrun.step) == ("stuck", None)
