@@ -1,6 +1,7 @@
 """Counts what a sync costs on fakehub's busy repository: `python benchmarks/request_counts.py FOLDER`. Needs Linux."""
 
 import argparse
+import json
 import os
 import sqlite3
 import subprocess
@@ -14,7 +15,7 @@ from pathlib import Path
 VIEWS = ("run_outcomes", "attempt_outcomes", "job_outcomes", "step_outcomes", "job_annotations")
 TIMED_CAUSES = ("concurrency", "job_timeout")
 UNFINISHED = 3
-LARGE_BUDGET = 1200
+FIRST_FETCH, LARGE_BUDGET = 300, 1200
 
 # A child's peak memory starts at its parent's size, so a small process starts the sync.
 LAUNCHER = """
@@ -58,6 +59,11 @@ class Mirror:
     def rows(self, query, *values):
         with closing(sqlite3.connect(self.path)) as db:
             return db.execute(query, values).fetchall()
+
+    def active_findings(self):
+        command = [sys.executable, "-m", "ci_history", "report", "--format", "json", "--db", self.path]
+        report = json.loads(subprocess.check_output(command))
+        return {finding["id"] for finding in report["findings"] if finding["active"]}
 
     def everything(self):
         return {view: Counter(self.rows(f"SELECT * FROM {view}")) for view in VIEWS}
@@ -105,6 +111,30 @@ def measure_answer(folder, runs, seed, budget):
     show(measured, f"{kinds.total():,} requests, {points:,} points", f"{dict(kinds)}; {megabytes:.0f} MB")
 
 
+def measure_findings(folder, runs, seed):
+    """Finds the budget, in tens, from which on the report has every active finding of a whole sync."""
+    from acceptance.contact import BUSY_FILES, with_files
+    from fakehub import worlds
+    from fakehub.server import Hub
+
+    now = int(time.time())
+    repo = with_files(worlds.busy(seed, now, runs, days=29), BUSY_FILES, now - 60 * 86400)
+    with Hub([repo], now, graphql=True) as hub:
+        mirror, seen = Mirror(hub, repo, folder / f"findings-{seed}.db"), {}
+
+        def watch(request):
+            spent = hub.counted().total() - 1
+            if 100 <= spent <= FIRST_FETCH and spent % 10 == 0:
+                seen[spent] = mirror.active_findings()
+
+        hub.fault = watch
+        whole_cost, _ = mirror.sync("--since", "30d")
+    whole = mirror.active_findings()
+    lacking = max((spent for spent, found in seen.items() if not whole <= found), default=90)
+    figure = f"{lacking + 10} requests" if lacking < FIRST_FETCH else f"not {sorted(whole - seen[FIRST_FETCH])}"
+    show(f"All {len(whole)} findings, {len(repo.runs):,} runs, seed {seed}", figure, f"{whole_cost:,} for a whole sync")
+
+
 def measure_whole_sync(folder, runs, seed):
     from fakehub import worlds
     from fakehub.server import Hub
@@ -129,7 +159,7 @@ def measure_whole_sync(folder, runs, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the folder that holds fakehub")
-    parser.add_argument("--only", choices=("usual", "large", "whole"), help="one of the three measurements")
+    parser.add_argument("--only", choices=("usual", "findings", "large", "whole"), help="one of the measurements")
     options = parser.parse_args()
     if not (options.folder / "fakehub").is_dir():
         parser.error(f"{options.folder} holds no fakehub")
@@ -137,7 +167,10 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         if options.only in (None, "usual"):
             for seed in (1, 2, 3):
-                measure_answer(Path(scratch), 2000, seed, budget=300)
+                measure_answer(Path(scratch), 2000, seed, budget=FIRST_FETCH)
+        if options.only in (None, "findings"):
+            for seed in (1, 2, 3):
+                measure_findings(Path(scratch), 2000, seed)
         if options.only in (None, "large"):
             measure_answer(Path(scratch), 10_000, seed=1, budget=LARGE_BUDGET)
         if options.only in (None, "whole"):

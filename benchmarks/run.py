@@ -8,10 +8,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing, contextmanager
+from contextlib import chdir, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+
+from ci_history.demo.shop_files import EDITED_FILES
 
 HERE = Path(__file__).parent
 CIHIST = str(Path(sys.executable).with_name("cihist"))
@@ -27,20 +29,20 @@ class Cost:
     megabytes: float
 
 
-def measure(*command):
+def measure(*command, exits=(0,)):
     environment = os.environ | {"GH_TOKEN": "simulated", "NO_PROXY": "127.0.0.1"}
     began = time.perf_counter()
     process = subprocess.Popen(list(map(str, command)), env=environment, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    if process.returncode not in exits:
         sys.exit(f"{command} exited {process.returncode}")
     return Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def side_by_side(*commands):
+def side_by_side(*commands, exits=(0,)):
     """Takes turns, so that the machine's moods touch all alike. The median time, and the peak memory."""
-    rounds = [[measure(*command) for command in commands] for _ in range(REPEATS)]
+    rounds = [[measure(*command, exits=exits) for command in commands] for _ in range(REPEATS)]
     return [
         Cost(median(c.seconds for c in costs), median(c.cpu_seconds for c in costs), max(c.megabytes for c in costs))
         for costs in zip(*rounds, strict=True)
@@ -128,6 +130,21 @@ def measure_reports(site):
         show_cost(f"A report of {site.days} days", *side_by_side(site.report(site.days)))
 
 
+def measure_review(folder, site):
+    """The edit is the demo's: a lower limit, a first limit, and one group for every pull request."""
+    clone = folder / "clone"
+    for path, content in EDITED_FILES.items():
+        (clone / path).parent.mkdir(parents=True, exist_ok=True)
+        (clone / path).write_bytes(content)
+    with chdir(clone):
+        measure("git", "init", "-q")
+        measure("git", "remote", "add", "origin", f"https://github.com/{REPO}")
+        commands = [(CIHIST, name, "--db", site.db) for name in ("review", "limits")]
+        review, limits = side_by_side(*commands, exits=(0, 4))
+    show_cost("`cihist limits`", limits)
+    show_cost("`cihist review`", review, f"{review.seconds / limits.seconds:.2f} × limits")
+
+
 def measure_extremes(folder):
     def first_sync(world, size):
         with served(folder, size, world) as site:
@@ -146,10 +163,11 @@ def main():
     if options.days < USUAL_DAYS:
         parser.error(f"--days must be {USUAL_DAYS} or more")
     with tempfile.TemporaryDirectory() as scratch:
-        folder = options.folder or Path(scratch)
+        folder = (options.folder or Path(scratch)).resolve()
         with served(folder, options.days) as site:
             measure_first_sync(site)
             measure_reports(site)
+            measure_review(folder, site)
             # A longer history shows how the costs grow, and the rest would only take longer to say the same.
             if options.days == USUAL_DAYS:
                 measure_syncs_by_rest(folder, site)

@@ -59,6 +59,7 @@ WORLDS = {
 
 def main(repo, log):
     github = SimulatedGitHub([repo], StoppedClock(), quota=10**9)
+    github.graphql.quota = 10**9  # The clock is stopped, so neither quota is ever renewed.
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"

@@ -15,10 +15,10 @@ PATH = "replace(path, '.yml', '-' || :n || '.yml')"
 CHANGES = {
     "workflows": {"id": ID, "name": "name || ' ' || :n", "path": PATH},
     "workflow_files": {"path": PATH},
-    "job_names": {"workflow_id": WORKFLOW, "path": PATH},
+    "job_names": {"id": ID, "workflow_id": WORKFLOW, "path": PATH},
     "runs": {"id": ID, "workflow_id": WORKFLOW, "head_sha": "head_sha || :n"},
     "attempts": {"run_id": RUN, "workflow_id": WORKFLOW, "replaced_by": RUN.replace("run_id", "replaced_by")},
-    "jobs": {"id": ID, "run_id": RUN},
+    "jobs": {"id": ID, "run_id": RUN, "name_id": RUN.replace("run_id", "name_id")},
     "steps": {"job_id": JOB},
     "annotations": {"job_id": JOB},
 }

@@ -2,12 +2,13 @@
 
 import shutil
 import subprocess
+from pathlib import Path
 
 GIT = shutil.which("git")
 
 
 def git(*arguments):
-    subprocess.run([GIT, *arguments], check=True, capture_output=True)
+    return subprocess.run([GIT, *arguments], check=True, capture_output=True, text=True).stdout.strip()
 
 
 def make_clone(**remotes):
@@ -15,3 +16,18 @@ def make_clone(**remotes):
     git("init")
     for remote, name in remotes.items():
         git("remote", "add", remote, f"git@github.com:{name}.git")
+
+
+def write(files):
+    """None deletes a file."""
+    for path, text in files.items():
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).unlink() if text is None else Path(path).write_text(text, "utf-8", newline="")
+
+
+def commit(files):
+    """Gives the commit's hash."""
+    write(files)
+    git("add", "-A")
+    git("-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", "Change")
+    return git("rev-parse", "HEAD")

@@ -10,8 +10,10 @@ import pytest
 import respx
 from hypothesis import Phase, settings
 
+from ci_history.app.shared.settings import Settings
 from ci_history.clock import Clock
 from ci_history.demo import API_URL, model
+from ci_history.demo.tour import write_example_edit
 from ci_history.store import upgrade
 from tests.clones import GIT
 from tests.site import TOKEN, FakeTime, Site
@@ -107,6 +109,7 @@ def demo(site, monkeypatch, tmp_path_factory):
     synced = tmp_path_factory.getbasetemp() / "demo.db"
     if synced.exists():
         shutil.copy(synced, site.db)
+        write_example_edit(Settings(site.db))
     else:
         monkeypatch.setattr(model, "_ids", count(FIRST_ID))
         site.run("demo", "--db", site.db)

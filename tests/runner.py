@@ -51,72 +51,83 @@ class JobResult:
     failed_step: str | None
     log: str
     summary: str
+    outputs: dict[str, str]
 
 
 class Runner:
     def __init__(self, folder, api_url, *, installs=False):
         """Installing needs a package index, so by default the checkout's own code is put on the path."""
         self.folder, self.api_url, self.installs = folder, api_url, installs
-        self.cache = {}  # The newest entry comes last.
+        self.cache = {}  # Each entry goes by its path and its key. The newest comes last.
+        self.downloads_fail = False
+        self.workspace = folder / "workspace"
+        self.workspace.mkdir()
+        self.process = None  # This is the script that is running.
         self._runs = 0
 
-    def run(self, inputs):
-        self._start_job(inputs)
+    def run(self, inputs, **environment):
+        self._start_job(inputs, environment)
         failed_step = None
         for step in ACTION["runs"]["steps"]:
-            if not self._is_due(step, has_failed=failed_step is not None):
+            condition = step.get("if", "true")
+            if (failed_step and "always()" not in condition) or self._evaluate(condition) != "true":
                 continue
             passed = self._use(step) if "uses" in step else self._run_script(step)
             self._context[f"steps.{step.get('id')}.outcome"] = "success" if passed else "failure"
             failed_step = failed_step or (None if passed else step["name"])
-        return JobResult(failed_step, self._log, self._take("GITHUB_STEP_SUMMARY"))
+        outputs = {name: self._expand(output["value"]) for name, output in ACTION["outputs"].items()}
+        return JobResult(failed_step, self._log, self._take("GITHUB_STEP_SUMMARY"), outputs)
 
-    def _start_job(self, inputs):
+    def _start_job(self, inputs, environment):
         assert inputs.keys() <= ACTION["inputs"].keys()
         self._runs += 1
         self._log = ""
-        self._temp = self.folder / "temp"
+        self._temp = Path(environment.get("RUNNER_TEMP", self.folder / "temp"))
         shutil.rmtree(self._temp, ignore_errors=True)
         self._temp.mkdir()
-        self._context = {
-            "github.token": TOKEN,
-            "github.run_id": str(self._runs),
-            "github.run_attempt": "1",
-            "runner.temp": str(self._temp),
-        }
+        self._context = defaultdict(str, {"github.token": TOKEN, "runner.temp": str(self._temp)})
         for name, declared in ACTION["inputs"].items():
-            self._context[f"inputs.{name}"] = inputs.get(name, self._expand(declared.get("default", "")))
+            self._context[f"inputs.{name}"] = str(inputs.get(name, self._expand(declared.get("default", ""))))
         files = ("GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STEP_SUMMARY")
         self._env = os.environ | {name: str(self._temp / name) for name in files}
         self._env |= {
             "GITHUB_ACTIONS": "true",
             "GITHUB_ACTION_PATH": str(ROOT),
             "GITHUB_API_URL": self.api_url,
+            "GITHUB_EVENT_NAME": "schedule",
             "GITHUB_REPOSITORY": REPO,
+            "GITHUB_RUN_ID": str(self._runs),
+            "GITHUB_RUN_ATTEMPT": "1",
+            "GITHUB_WORKFLOW_REF": f"{REPO}/.github/workflows/cihist.yml@refs/heads/main",
             "RUNNER_TEMP": str(self._temp),
-        }
+        } | environment
 
     def _expand(self, text):
-        return re.sub(r"\$\{\{ (\S+) \}\}", lambda match: self._context[match[1]], str(text))
+        return re.sub(r"\$\{\{ (.+?) \}\}", lambda match: self._evaluate(match[1]), str(text))
 
-    def _is_due(self, step, *, has_failed):
-        if "if" not in step:
-            return not has_failed
-        name, wanted = re.fullmatch(r"always\(\) && (\S+) == '(\w+)'", step["if"]).groups()
-        return self._context.get(name) == wanted
+    def _evaluate(self, expression):
+        """Takes one name, or comparisons that are joined by &&."""
+        if " " not in expression and expression not in ("true", "always()"):
+            return self._context[expression]
+        tests = [part.split(" ") for part in expression.split(" && ") if " " in part]
+        passed = [(self._context[name].lower() == text.strip("'")) == (sign == "==") for name, sign, text in tests]
+        return str(all(passed)).lower()
 
     def _use(self, step):
         given = defaultdict(str, {name: self._expand(value) for name, value in step["with"].items()})
+        outputs, folder = f"steps.{step.get('id')}.outputs", self.workspace / given["path"]
         match step["uses"].partition("@")[0]:
             case "actions/setup-python":
-                self._context[f"steps.{step['id']}.outputs.python-path"] = sys.executable
+                self._context[f"{outputs}.python-path"] = sys.executable
             case "actions/cache/restore":
-                self._context[f"steps.{step['id']}.outputs.cache-primary-key"] = given["key"]
-                if keys := [key for key in self.cache if key.startswith(given["restore-keys"] or given["key"])]:
-                    shutil.copytree(self.cache[keys[-1]], given["path"])
+                start = given["restore-keys"] or given["key"]
+                keys = [key for path, key in self.cache if path == given["path"] and key.startswith(start)]
+                if keys and (given["lookup-only"] or not self.downloads_fail):
+                    self._context[f"{outputs}.cache-matched-key"] = keys[-1]
+                    if not given["lookup-only"]:
+                        shutil.copytree(self.cache[given["path"], keys[-1]], folder, dirs_exist_ok=True)
             case "actions/cache/save":
-                if given["key"] not in self.cache and Path(given["path"]).exists():
-                    self.cache[given["key"]] = shutil.copytree(given["path"], self.folder / "cache" / given["key"])
+                self.cache[given["path"], given["key"]] = shutil.copytree(folder, self.folder / "cache" / given["key"])
             case unknown:
                 raise AssertionError(f"{unknown} has no stand-in")
         return True
@@ -125,21 +136,21 @@ class Runner:
         if step.get("id") == "install" and not self.installs:
             self._link_checkout()
             return True
-        done = subprocess.run(
+        self.process = subprocess.Popen(
             ["bash", "--noprofile", "--norc", "-e", "-o", "pipefail", "-c", step["run"]],
-            env=self._env | {name: self._expand(value) for name, value in step["env"].items()},
-            cwd=self.folder,
+            env=self._env | {name: self._expand(value) for name, value in step.get("env", {}).items()},
+            cwd=self.workspace,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         )
-        self._log += done.stdout
+        self._log += self.process.communicate()[0]
         self._env |= dict(line.split("=", 1) for line in self._take("GITHUB_ENV").splitlines())
         self._add_to_path(*self._take("GITHUB_PATH").splitlines())
         for line in self._take("GITHUB_OUTPUT").splitlines():
             name, value = line.split("=", 1)
             self._context[f"steps.{step['id']}.outputs.{name}"] = value
-        return done.returncode == 0
+        return self.process.returncode == 0
 
     def _link_checkout(self):
         script = self._temp / "cihist"

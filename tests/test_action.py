@@ -1,10 +1,13 @@
 """The action's own scripts, run against the simulated GitHub on loopback."""
 
+import json
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 import yaml
@@ -14,14 +17,17 @@ from ci_history.demo.github import SimulatedGitHub
 from ci_history.demo.model import Repository
 from ci_history.times import DAY, HOUR
 from tests.builders import passed, run, timed_out
+from tests.clones import commit, make_clone
+from tests.file_builders import CI, LIMIT_LINE, taking, workflow
 from tests.runner import ACTION, ROOT, Runner, serving
 from tests.site import REPO, TOKEN
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The action is for Linux and macOS.")
 
 MANUAL = (ROOT / "docs" / "scheduling.md").read_text("utf-8")
-WORKFLOW = re.search(r"^```yaml\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL)[1]
-ACTION_STEP = yaml.safe_load(WORKFLOW)["jobs"]["report"]["steps"][-1]
+WORKFLOWS = re.findall(r"^```yaml\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL)
+ACTION_STEP = yaml.safe_load(WORKFLOWS[0])["jobs"]["report"]["steps"][-1]
+REVIEW_STEP = yaml.safe_load(WORKFLOWS[1])["jobs"]["review"]["steps"][-1]
 LOUD = "x ##[error]forged\n::error::forged"
 
 
@@ -53,13 +59,77 @@ def test_the_manuals_workflow_fails_on_its_threshold_and_still_keeps_the_history
 
     github.repos[0].runs.clear()  # GitHub has deleted them, so only the cache knows of them.
     github.reindex()
-    second = runner.run({})
+    # The alarm has been told, and this runner keeps its files elsewhere.
+    second = runner.run(ACTION_STEP["with"], RUNNER_TEMP=str(runner.folder / "elsewhere"))
     assert second.failed_step is None, second.log
     assert "No saved history" not in second.log
     assert "3 of 15 attempts" in second.summary
     assert len(runner.cache) == 2
     saved = b"".join(file.read_bytes() for entry in runner.cache.values() for file in entry.iterdir())
     assert TOKEN.encode() not in saved
+    assert "<svg" in Path(second.outputs["page"]).read_text("utf-8")
+    assert json.loads(Path(second.outputs["slack"]).read_text("utf-8"))["blocks"]
+    assert list(runner.workspace.iterdir()) == []
+
+
+def test_an_earlier_releases_history_is_found_and_a_failed_download_saves_nothing(runner, github):
+    runner.run({})
+    [(_, key)] = runner.cache
+    runner.cache = {(str(runner.folder / "temp" / key.rsplit("-", 2)[0]), key): runner.cache.popitem()[1]}
+    github.repos[0].runs.clear()
+    github.reindex()
+    for entries in (1, 2):  # First the old entry fails to come, and then the new one.
+        runner.downloads_fail = True
+        assert (runner.run({}).failed_step, len(runner.cache)) == ("Check that the history came", entries)
+        runner.downloads_fail = False
+        assert "3 of 15 attempts" in runner.run({}).summary
+
+
+@pytest.mark.parametrize(("event", "attempts"), [("schedule", 30), ("push", 35)])
+def test_an_organisation_is_read_without_the_actions_own_runs(runner, github, event, attempts):
+    now = int(time.time())
+    github.repos[0].runs += [run(passed(now - DAY - n * HOUR), workflow="cihist", event=event) for n in range(5)]
+    github.reindex()
+    job = runner.run({"org": "acme"})
+    assert f"6 of {attempts} attempts" in job.summary, job.log
+
+
+def test_a_cancelled_job_stops_the_sync_before_the_database_is_saved(github, tmp_path):
+    asked = []
+
+    def answer(request):
+        asked.append(request)
+        if len(asked) == 5:
+            runner.process.send_signal(signal.SIGINT)
+            runner.process.wait(timeout=20)
+        return github(request)
+
+    with serving(answer) as url:
+        runner = Runner(tmp_path, url)
+        job = runner.run({})
+    assert (job.failed_step, len(asked), len(runner.cache)) == ("Sync", 5, 1)
+
+
+@pytest.mark.parametrize(("minutes", "failed_step"), [(2, "Review the workflow files"), (10, None)])
+def test_a_review_fails_only_on_harm_and_saves_nothing(runner, github, monkeypatch, minutes, failed_step):
+    github.repos[0].runs = taking(5, first=int(time.time()) - 2 * DAY)
+    github.repos[0].files = {CI: workflow(30).encode()}
+    github.reindex()
+    runner.run({})
+    monkeypatch.chdir(runner.workspace)
+    make_clone(origin=REPO)
+    commit({CI: workflow(30)})
+    merge = commit({CI: workflow(minutes), ".cihist-history/history.db": "planted"})
+    charged = github.charged
+    job = runner.run(REVIEW_STEP["with"], GITHUB_EVENT_NAME="pull_request", GITHUB_SHA=merge)
+    assert (job.failed_step, len(runner.cache), github.charged) == (failed_step, 1, charged), job.log
+    assert f"limit 30 → {minutes} min" in job.summary
+    assert (f"::error file={CI},line={LIMIT_LINE}," in job.log) == bool(failed_step)
+
+
+def test_every_action_that_it_uses_is_pinned():
+    used = [step["uses"] for step in ACTION["runs"]["steps"] if "uses" in step]
+    assert used == [name for name in used if re.search("@[0-9a-f]{40}$", name)] != []
 
 
 def test_it_leaves_half_of_the_quota_and_says_so_without_failing(tmp_path):
@@ -93,12 +163,12 @@ def test_an_input_is_never_run(runner, tmp_path):
     job = runner.run({"since": typed})
     assert job.failed_step == "Write the job summary"
     assert typed in job.log
-    assert not (tmp_path / "ran").exists()
+    assert not (runner.workspace / "ran").exists()
     assert not any("${{" in step.get("run", "") for step in ACTION["runs"]["steps"])
 
 
 def test_the_manual_names_every_input():
-    assert [name for name in ACTION["inputs"] if f"`{name}`" not in MANUAL] == []
+    assert [name for name in ACTION["inputs"] | ACTION["outputs"] if f"`{name}`" not in MANUAL] == []
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="It needs actionlint.")
@@ -110,8 +180,9 @@ def test_actionlint_accepts_the_workflow_and_the_steps(tmp_path):
     folder.mkdir(parents=True)
     (tmp_path / ".git").mkdir()
     shutil.copy(ROOT / "action.yml", tmp_path)
-    (folder / "manual.yml").write_text(WORKFLOW)
-    (folder / "local.yml").write_text(WORKFLOW.replace(ACTION_STEP["uses"], "./"))
+    for number, text in enumerate(WORKFLOWS):
+        (folder / f"manual-{number}.yml").write_text(text)
+        (folder / f"local-{number}.yml").write_text(text.replace(ACTION_STEP["uses"], "./"))
     (folder / "steps.yml").write_text(yaml.dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"job": job}}))
     linted = subprocess.run(["actionlint"], cwd=tmp_path, capture_output=True, text=True)
     assert (linted.returncode, linted.stdout) == (0, ""), linted.stderr

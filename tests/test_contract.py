@@ -16,18 +16,23 @@ from tests.site import NOW
 
 FILTERS = "--repo -R --since --until --workflow --branch --event --ignore --config --output --db --api-url"
 FLAGS = {
-    "report": f"{FILTERS} --org --by --format --all --sync --verbose --no-graphql",
-    "limits": "--repo -R --org --output --since --until --workflow --branch --event --format --db --api-url",
-    "check": f"{FILTERS} --org --format --max-timeout-rate --max-concurrency-rate --fail-on --max-age --new",
+    "report": f"{FILTERS} --org --by --format --all --sync --verbose --no-graphql --skip-workflow",
+    "limits": "--repo -R --org --output --since --until --workflow --branch --event --format --db --api-url"
+    " --verbose --no-graphql",
+    "review": "--repo -R --since --until --workflow --branch --event --format --output --db --api-url"
+    " --verbose --no-graphql",
+    "doctor": "--repo -R --format --output --db --api-url --verbose --no-graphql",
+    "check": f"{FILTERS} --org --format --max-timeout-rate --max-concurrency-rate --fail-on --max-age --new"
+    " --skip-workflow",
     "sync": "--repo --org --since --depth --max-requests --reserve --wait --every --verbose --db --api-url"
-    " --token-file --no-graphql -R --metrics --config",
+    " --token-file --no-graphql -R --metrics --config --max-time",
     "explain": "--commit --pr --branch -R --output --config --no-graphql --repo --format --verbose --db --api-url",
     "fix": f"{FILTERS} --kind --write --finding --all --default --format",
     "status": "--format --output --db",
     "forget": "--repo -R --org --delete --db --api-url",
     "sql": "--format --output --db",
     "runs": "--repo -R --org --since --until --workflow --branch --event --cause --commit --pr --limit --format"
-    " --output --db --api-url",
+    " --output --db --api-url --verbose --no-graphql",
     "demo": "--output --by --format --all --db",
 }
 VIEWS = {
@@ -79,7 +84,8 @@ EXPLANATION = {
 STATUS = {
     "": "db size_bytes api_url quota graphql_quota seconds_left owners unreached_repos repos",
     "quota": "remaining limit reset_at",
-    "repos": "repo followed finished runs last_sync_at listed missing unread requests_left problems",
+    "repos": "repo followed finished runs last_sync_at listed missing unread requests_left problems"
+    " graphql_disagreements",
 }
 CHECK = {
     "": "exit_code repos unlisted_owners notices",
@@ -92,6 +98,8 @@ LIMITS = (
     " suggested_limit_minutes verdict growth room_seconds effective_limit_minutes step_timeouts"
 )
 FIX = {"": "patch changes skipped", "changes": "finding path line summary", "skipped": "finding path line summary"}
+REVIEW = "path line job_key step setting verdict summary judged would_stop would_lose would_spare examples"
+DOCTOR = "name result detail"
 STATES = "open contained quiet fixed"
 CSV = "repo,key,cause,attempts,inferred,jobs,minutes,share,complete,cost_usd,unpriced_minutes"
 
@@ -178,3 +186,14 @@ def test_json_fields_and_csv_columns(site, hung):
             assert path == "causes" or documented("output.md", fields.split()) == fields.split()
     assert site.run("report", "--format", "csv").out.splitlines()[0] == CSV
     assert documented("output.md", CSV.split(",")) == CSV.split(",")
+
+
+def test_fields_of_review(demo, monkeypatch):
+    monkeypatch.delenv("GITHUB_API_URL")
+    [change, *_] = demo.run("review", "--format", "json", code=4).json["changes"]
+    assert list(change) == REVIEW.split() == documented("output.md", change)
+
+
+def test_fields_of_doctor(site, hung):
+    [check, *_] = site.run("doctor", "--format", "json").json["checks"]
+    assert list(check) == DOCTOR.split() == documented("output.md", check)

@@ -64,6 +64,7 @@ def test_only_a_true_excerpt_stays_as_it_is(shown, renewed):
 
 def test_the_samples_are_what_the_demo_prints(demo, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")
+    monkeypatch.delenv("GITHUB_API_URL")
     commands = set()
 
     def renewed(sample):
@@ -72,7 +73,7 @@ def test_the_samples_are_what_the_demo_prints(demo, monkeypatch):
         if sample["arguments"] == "demo":  # Running it would sync again. It prints a note, and then this report.
             printed = f"{GAP}\n" + demo.run("report", "--since", f"{REPORTED_DAYS}d").out
         else:
-            printed = demo.run(command, *options, code=4 if command == "check" else 0).out
+            printed = demo.run(command, *options, code=4 if command in ("check", "review") else 0).out
         return f"$ cihist {sample['arguments']}\n{excerpt(sample['shown'], printed)}"
 
     for page, text in PAGES.items():
@@ -80,4 +81,4 @@ def test_the_samples_are_what_the_demo_prints(demo, monkeypatch):
         if os.environ.get("UPDATE_SNAPSHOTS"):
             page.write_text(true_text, "utf-8", newline="\n")
         assert page.read_text("utf-8") == true_text, page.name
-    assert commands >= {"demo", "explain", "runs", "limits", "fix", "status", "check"}
+    assert commands >= {"demo", "explain", "runs", "limits", "fix", "status", "check", "review"}

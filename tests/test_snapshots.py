@@ -5,6 +5,8 @@ import re
 from itertools import count
 from pathlib import Path
 
+import pytest
+
 from ci_history.demo import API_URL, model
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
@@ -12,6 +14,12 @@ FIRST_ID = 20_000_000_001
 TIMED_OUT_RUN = "SELECT max(run_id) FROM attempt_outcomes WHERE cause = 'job_timeout'"
 REPLACED_RUN = "SELECT max(run_id) FROM attempt_outcomes WHERE replaced_by NOT NULL AND basis = 'annotation'"
 BREAKDOWNS = ("repo", "workflow", "job", "branch", "event", "group", "runner", "day", "week")
+
+
+def review(site):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("GITHUB_API_URL")  # Only then is the database taken for the demo's.
+        return site.run("review", code=4).out
 
 
 def outputs(site):
@@ -41,6 +49,7 @@ def outputs(site):
         "explain.txt": site.run("explain", timed_out).out + site.run("explain", replaced).out,
         "explain.json": site.run("explain", timed_out, "--format", "json").out,
         "check.txt": site.run("check", "--max-timeout-rate", "2%", "--fail-on", "hang", code=4).out,
+        "review.txt": review(site),
         "status.txt": re.sub(r"[\d.]+ MB", "N MB", site.run("status").out),
         "sql.txt": "".join(site.run("sql", query, "--format", form).out for form in ("table", "csv", "markdown")),
     }
@@ -55,6 +64,7 @@ def test_the_demo_prints_what_it_printed_before(site, monkeypatch):
     site.db = Path(site.db.name)
     monkeypatch.setenv("CIHIST_DB", str(site.db))
     for name, printed in outputs(site).items():
+        printed = printed.replace(f"{Path.cwd()}/", "")
         if os.environ.get("UPDATE_SNAPSHOTS"):
             (SNAPSHOTS / name).write_text(printed, "utf-8", newline="\n")
         assert printed == (SNAPSHOTS / name).read_text("utf-8"), name

@@ -18,7 +18,7 @@ from ci_history.app.shared.unmatched import Unmatched, find_unmatched
 from ci_history.clock import Clock
 from ci_history.errors import Exit, UsageError
 from ci_history.queries import blind_spots, repos, stored_names
-from ci_history.queries.selection import Selection
+from ci_history.queries.selection import SKIP_WORKFLOW, Selection
 from ci_history.queries.totals import combined, count_by_repo
 from ci_history.queries.workflows import workflows_by_repo
 from ci_history.store import told_alarms
@@ -117,6 +117,7 @@ def _doubts_about_selection(db: sqlite3.Connection, selection: Selection) -> Ite
     if selection.until - selection.since < SHORTEST_PERIOD_SECONDS:
         yield Doubt(Gap.SHORT_PERIOD, selection.until - selection.since - 1)
     unfiltered = replace(selection, filters={})
+    selection = selection.without(SKIP_WORKFLOW)  # A week in which nothing else ran is a quiet week.
     if not stored_names.has_run_in_period(db, selection) and stored_names.has_run_in_period(db, unfiltered):
         options = " ".join(f"--{name} {','.join(values)}" for name, values in selection.filters.items())
         yield Doubt(Gap.NO_MATCH, subject=options)
@@ -125,7 +126,7 @@ def _doubts_about_selection(db: sqlite3.Connection, selection: Selection) -> Ite
 def _memory(checked: Checked, advice: Advice, request: CheckRequest, stored: Sequence[Told], now: int) -> Memory:
     asked, thresholds = request.scope, request.thresholds
     ends = [moment and moment.seconds for moment in (asked.since, asked.until)]
-    scope = repr([asked.workflows, asked.branches, asked.events, *ends])
+    scope = repr([asked.workflows, asked.branches, asked.events, *ends, *asked.skipped_workflows])
     keys = {option: f"{option} {limit} {scope}" for option, limit in thresholds.rates.items()}
     keys |= {MAX_AGE: f"{MAX_AGE} {thresholds.age_seconds}"} if thresholds.age_seconds else {}
     told, new, still_on = {one.key: one for one in stored}, [], []

@@ -33,6 +33,8 @@ def judge_attempt(conclusion: str | None, siblings: Siblings) -> Judgement:
     if timeout := next((verdict for verdict in verdicts if verdict.cause in TIMEOUTS), None):
         return Judgement(timeout, read_next)
     if missing:
+        if inferred := next((job.inferred for job in missing if siblings.verdict(job) is job.inferred), None):
+            return Judgement(inferred, read_next)
         return Judgement(unread(Evidence.GONE if read_next is None else Evidence.PENDING), read_next)
     if conclusion == "timed_out":
         return Judgement(Verdict(Cause.JOB_TIMEOUT, Basis.CONCLUSION))

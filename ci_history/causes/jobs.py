@@ -4,13 +4,12 @@ from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from ci_history.causes.messages import read_message
+from ci_history.causes.messages import EXIT_CODE, read_message
 from ci_history.causes.vocabulary import NO_CAUSE, UNKNOWN, Basis, Cause, Evidence, Verdict, unread
 
 INFERENCE_SECONDS = 60
 TOGETHER_SECONDS = 30
 
-_EXIT_CODE = "Process completed with exit code"
 _CANCEL_WHOLE_RUNS = (Cause.CONCURRENCY, Cause.MANUAL)
 CANCEL_MANY_JOBS = (*_CANCEL_WHOLE_RUNS, Cause.FAIL_FAST)
 
@@ -26,6 +25,7 @@ class StoppedJob:
     annotations: Evidence
     message: str | None = None  # This is its most telling annotation.
     refusal: str | None = None  # It failed with this error, in unknown words, and never got a runner.
+    inferred: Verdict | None = None  # The workflow files show this.
 
     @property
     def said(self) -> Verdict:
@@ -37,7 +37,7 @@ def find_refusal(conclusion: str, errors: Sequence[str], *, got_runner: bool) ->
     if conclusion != "failure" or got_runner:
         return None
     # An exit code shows that it ran after all.
-    return None if any(error.startswith(_EXIT_CODE) for error in errors) else min(errors, default=None)
+    return None if any(error.startswith(EXIT_CODE) for error in errors) else min(errors, default=None)
 
 
 def is_test_report(conclusion: str | None, labels: str, message: str | None, *, got_runner: bool) -> bool:
@@ -60,6 +60,8 @@ class Siblings:
         self._with_many = [job for job in cancelled if job.said.cause in CANCEL_MANY_JOBS]
         self._with_the_run = [job for job in self._with_many if job.said.cause in _CANCEL_WHOLE_RUNS]
         self._unread = [job for job in cancelled if job.annotations is not Evidence.READ]
+        # One annotation that can be read after all outweighs whatever the files suggested.
+        self._may_infer = all(job.annotations is not Evidence.READ for job in jobs)
 
     def cancelled_with(self, job: StoppedJob) -> StoppedJob | None:
         """The sibling whose cause this job nearly always shares, so that reading it can wait."""
@@ -71,7 +73,7 @@ class Siblings:
         if job.conclusion == "timed_out":
             return Verdict(Cause.JOB_TIMEOUT, Basis.CONCLUSION)
         if job.annotations is not Evidence.READ:
-            return unread(job.annotations)
+            return job.inferred if job.inferred and self._may_infer else unread(job.annotations)
         if job.conclusion != "cancelled":
             return Verdict(Cause.BLOCKED, Basis.INFERRED) if job.refusal else NO_CAUSE
         if sibling := _nearest(self._with_the_run, job, INFERENCE_SECONDS):

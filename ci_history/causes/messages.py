@@ -65,6 +65,10 @@ WORDINGS: dict[Cause, tuple[str, ...]] = {
     ),
 }
 
+# The runner echoes every cancel in these words, and the interrupted step may add its exit code.
+ECHOES = ("The operation was canceled.", "A task was canceled.")
+EXIT_CODE = "Process completed with exit code"
+
 _PATTERNS = [(cause, re.compile(text, re.DOTALL)) for cause, texts in WORDINGS.items() for text in texts]
 _RANK = {cause: rank for rank, cause in enumerate(WORDINGS)}
 _UNIT_SECONDS = {"hours": 3600, "minutes": 60, "seconds": 1}

@@ -37,6 +37,7 @@ class Preview(StrEnum):
 
     READ = "read"
     DECLINED = "declined"  # The answer was in doubt, so nothing of it was kept.
+    WRONG = "wrong"  # The job list turned out to disagree with it.
 
 
 TIMEOUTS = frozenset({Cause.JOB_TIMEOUT, Cause.STEP_TIMEOUT})

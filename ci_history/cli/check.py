@@ -38,6 +38,7 @@ def check(
     since: options.Since = None,
     until: options.Until = None,
     workflow: options.Workflow = None,
+    skip_workflow: options.SkipWorkflow = None,
     branch: options.Branch = None,
     event: options.Event = None,
     ignore: options.Ignore = None,
@@ -74,7 +75,14 @@ def check(
     clock = Clock()
     mutes = filters.parse_mutes(ignore) + load_settings_file(config).mutes_at(clock.now())
     scope = filters.parse_scope(
-        repos, owners=owners, since=since, until=until, workflow=workflow, branch=branch, event=event
+        repos,
+        owners=owners,
+        since=since,
+        until=until,
+        workflow=workflow,
+        branch=branch,
+        event=event,
+        skip_workflow=skip_workflow,
     )
     request = CheckRequest(default_repo_if_nothing_stored(settings, scope), thresholds, mutes, only_new)
 

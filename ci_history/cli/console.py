@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ci_history.app.shared.feedback import Feedback, Say, say_nothing
+from ci_history.app.shared.feedback import Feedback, ShowProgress, say_nothing
 from ci_history.render.writers.text import in_workflow, visible
 
 
@@ -19,15 +19,17 @@ def tell_a_terminal(message: str) -> None:
 
 
 @contextmanager
-def progress_line() -> Iterator[Say]:
+def progress_line() -> Iterator[ShowProgress]:
     if not sys.stderr.isatty():
         yield say_nothing
         return
     from rich.console import Console
     from rich.text import Text
 
+    from ci_history.render.progress import progress_text
+
     with Console(stderr=True).status("Starting") as status:
-        yield lambda text: status.update(Text(visible(text)))
+        yield lambda progress: status.update(Text(visible(progress_text(progress))))
 
 
 STDERR = Feedback(complain=complain, remark=tell_a_terminal, progress=progress_line)

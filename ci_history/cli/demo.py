@@ -59,7 +59,6 @@ def demo(
         print_report(report, output_format, out, show_all=show_all)
     db_flag = f"--db {shlex.quote(str(settings.path))}"
     folder = write_example_edit(settings)
-    print("\nNext, try:", file=notes)
+    print(f"\nreview tries the edit in {folder}\nNext, try:", file=notes)
     for command in (f"explain '#{EXAMPLE_PULL_REQUEST}'", "limits", "fix", "review"):
         print(f"  cihist {command} {db_flag}", file=notes)
-    print(f"review tries an edit that is in {folder}. Make your own there.", file=notes)

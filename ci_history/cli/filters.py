@@ -17,6 +17,7 @@ def parse_scope(
     branch: list[str] | None,
     event: list[str] | None,
     owners: tuple[str, ...] = (),
+    skip_workflow: list[str] | None = None,
 ) -> Scope:
     return Scope(
         repos=repos,
@@ -26,6 +27,7 @@ def parse_scope(
         workflows=_parse_names("--workflow", workflow),
         branches=_parse_names("--branch", branch),
         events=_parse_names("--event", event),
+        skipped_workflows=_parse_names("--skip-workflow", skip_workflow),
     )
 
 

@@ -11,7 +11,7 @@ from typer.core import TyperCommand
 
 from ci_history import __version__
 from ci_history.app.shared.feedback import storage_problem
-from ci_history.cli import check, demo, explain, fix, forget, limits, report, review, runs, sql, status, sync
+from ci_history.cli import check, demo, doctor, explain, fix, forget, limits, report, review, runs, sql, status, sync
 from ci_history.cli.console import complain
 from ci_history.errors import AlreadyReported, CihistError, Exit
 
@@ -39,6 +39,7 @@ for command in (
     check.check,
     sync.sync,
     status.status,
+    doctor.doctor,
     forget.forget,
     sql.sql,
     demo.demo,

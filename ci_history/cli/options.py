@@ -58,6 +58,9 @@ Until = Annotated[str | None, Option(metavar="TIME", help="Stop just before this
 Workflow = Annotated[
     list[str] | None, Option(metavar="NAME", help="Only this workflow, by name or file name. Repeat for more.")
 ]
+SkipWorkflow = Annotated[
+    list[str] | None, Option(metavar="NAME", help="Leave this workflow's runs out. Repeat for more.")
+]
 Branch = Annotated[
     list[str] | None, Option(metavar="NAME", help="Only this branch; a fork's is OWNER:BRANCH. Repeat for more.")
 ]

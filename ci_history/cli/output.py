@@ -1,5 +1,6 @@
 """Where a command's data goes: stdout, or the file that --output names."""
 
+import glob
 import io
 import os
 import shutil
@@ -9,10 +10,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TextIO
 
+from ci_history.app.shared.atomic_write import replace_files
 from ci_history.app.shared.settings import Settings
 from ci_history.errors import CihistError, UsageError
 
 _STDOUT_NAMES = ("-", "/dev/stdout")
+_SECRET_FILE_VARIABLES = ("CIHIST_TOKEN_FILE", "CIHIST_APP_KEY_FILE")
 _DATABASE_ENDINGS = ("", "-wal", "-shm", "-journal", ".lock")
 
 
@@ -56,8 +59,9 @@ def parse_output(typed: str | None, settings: Settings, option: str = "--output"
         raise UsageError(f"{option} '{typed}' is a symbolic link that leads back to itself")
     if not real.parent.is_dir():
         raise UsageError(f"{option} '{typed}' is in a folder that does not exist; make {real.parent} first")
-    if _is_database(real, _real(settings.path)):
-        raise UsageError(f"{option} '{typed}' would replace the database; name another file")
+    for kept, what in _files_to_keep(settings).items():
+        if real == _real(kept) or (real.exists() and kept.exists() and real.samefile(kept)):
+            raise UsageError(f"{option} '{typed}' would replace {what}; name another file")
     for needed in (real.parent, real):
         if needed.exists() and not os.access(needed, os.W_OK):
             raise UsageError(f"{option} '{typed}' cannot be saved: you may not write to {needed}")
@@ -71,26 +75,11 @@ def save(file: Path, data: IO[bytes]) -> None:
             with file.open("ab") as stream:
                 shutil.copyfileobj(data, stream)
         else:
-            _replace(_real(file), data)
+            replace_files({_real(file): data}, _real(file).parent)
     except BrokenPipeError:
         raise
     except OSError as problem:
         raise CihistError(f"{file} could not be saved: {problem.strerror}") from None
-
-
-def _replace(file: Path, data: IO[bytes]) -> None:
-    # Prometheus reads every *.prom in its folder, so the unfinished file has another ending.
-    unfinished = file.with_name(f".cihist-{os.urandom(6).hex()}.tmp")
-    try:
-        with unfinished.open("xb") as stream:
-            with suppress(FileNotFoundError):
-                shutil.copymode(file, unfinished)
-            shutil.copyfileobj(data, stream)
-            stream.flush()
-            os.fsync(stream.fileno())
-        unfinished.replace(file)
-    finally:
-        unfinished.unlink(missing_ok=True)
 
 
 def _is_stream(file: Path) -> bool:
@@ -103,10 +92,16 @@ def _is_stream(file: Path) -> bool:
     return any(path.parent in (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd")) for path in (file, target))
 
 
-def _is_database(file: Path, database: Path) -> bool:
-    if file.exists() and database.exists() and file.samefile(database):
-        return True
-    return str(file) in [f"{database}{ending}" for ending in _DATABASE_ENDINGS]
+def _files_to_keep(settings: Settings) -> dict[Path, str]:
+    database = _real(settings.path)
+    kept = {Path(f"{database}{ending}"): "the database" for ending in _DATABASE_ENDINGS}
+    for path in (settings.path, database):
+        kept |= dict.fromkeys(path.parent.glob(f"{glob.escape(path.name)}.*.bak"), "a backup of the database")
+    for secret in filter(None, [settings.token_file, *map(os.environ.get, _SECRET_FILE_VARIABLES)]):
+        with suppress(RuntimeError, OSError):  # People paste the token itself in place of its file.
+            file = Path(secret.strip()).expanduser()
+            kept |= {file: "the file that holds your token"} if file.exists() else {}
+    return kept
 
 
 def _real(file: Path) -> Path:

@@ -27,6 +27,7 @@ def report(
     since: options.Since = None,
     until: options.Until = None,
     workflow: options.Workflow = None,
+    skip_workflow: options.SkipWorkflow = None,
     branch: options.Branch = None,
     event: options.Event = None,
     by: ByOption = None,
@@ -52,7 +53,14 @@ def report(
     mutes = filters.parse_mutes(ignore) + file.mutes_at(clock.now())
     repos, owners = options.parse_repos(settings, repo), options.parse_owners(settings, org)
     scope = filters.parse_scope(
-        repos, owners=owners, since=since, until=until, workflow=workflow, branch=branch, event=event
+        repos,
+        owners=owners,
+        since=since,
+        until=until,
+        workflow=workflow,
+        branch=branch,
+        event=event,
+        skip_workflow=skip_workflow,
     )
     names_any = scope.names_any
     scope = default_repo.default_repo_if_nothing_stored(settings, scope)

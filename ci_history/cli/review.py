@@ -35,7 +35,7 @@ def review(
     verbose: options.Verbose = False,
     db: options.Db = None,
     api_url: options.ApiUrl = None,
-) -> None:
+) -> int:
     """Try your edit of the workflow files on the stored runs, before it merges."""
     from ci_history.analysis.review.change import ReviewVerdict
     from ci_history.app.review import run_review
@@ -54,5 +54,4 @@ def review(
     for change in result.changes:
         if change.verdict is ReviewVerdict.HARM and in_workflow():
             print(annotation(change), file=sys.stderr)  # The runner reads this too, and stdout stays data.
-    if result.does_harm:
-        raise typer.Exit(Exit.ALARM)
+    return Exit.ALARM if result.does_harm else Exit.DONE

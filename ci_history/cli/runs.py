@@ -10,6 +10,7 @@ from ci_history.cli import names, options
 from ci_history.cli.console import STDERR, complain
 from ci_history.cli.output import output_to
 from ci_history.cli.quantities import parse_count
+from ci_history.cli.verbose import showing_log
 from ci_history.clock import Clock
 from ci_history.errors import UsageError
 from ci_history.render.formats import RowsFormat
@@ -48,6 +49,8 @@ def runs(
     limit: Limit = None,
     output_format: Format = RowsFormat.TABLE,
     output: options.Output = None,
+    no_graphql: options.NoGraphQL = False,
+    verbose: options.Verbose = False,
     db: options.Db = None,
     api_url: options.ApiUrl = None,
 ) -> None:
@@ -58,7 +61,7 @@ def runs(
     from ci_history.render.runs import runs_notices, write_runs
     from ci_history.render.words.notices import as_text
 
-    settings = options.parse_settings(db, api_url)
+    settings = options.parse_settings(db, api_url, no_graphql=no_graphql)
     repos, owners = options.parse_repos(settings, repo), options.parse_owners(settings, org)
     scope = filters.parse_scope(
         repos, owners=owners, since=since, until=until, workflow=workflow, branch=branch, event=event
@@ -72,7 +75,7 @@ def runs(
         number, scope = pull_ref.number, _in_repo_of(pull_ref, pull_request, scope, settings)
     causes, most = _parse_causes(cause), _parse_limit(limit, output_format)
     request = RunsRequest(default_repo_first(settings, scope), causes, sha, number, most)
-    with output_to(output, settings) as out:
+    with output_to(output, settings) as out, showing_log(verbose):
 
         def show(listed: "RunList") -> None:
             if output_format in (RowsFormat.CSV, RowsFormat.JSON):  # Rows have no place for what is missing.

@@ -37,6 +37,9 @@ def sync(
     max_requests: Annotated[
         str | None, Option(metavar="N", help="Stop after this many requests. The next sync goes on from there.")
     ] = None,
+    max_time: Annotated[
+        str | None, Option(metavar="LENGTH", help="Stop after this long, as in 20m. The next sync goes on from there.")
+    ] = None,
     reserve: Annotated[
         str, Option(metavar="PERCENT", help="Stop when only this much of the token's hourly quota is left.")
     ] = "10%",
@@ -65,6 +68,7 @@ def sync(
         since=None if since is None else parse_moment("--since", since),
         depth=depth,
         max_requests=None if max_requests is None else parse_count("--max-requests", max_requests),
+        max_seconds=None if max_time is None else parse_duration("--max-time", max_time),
         reserve=parse_rate("--reserve", reserve),
         wait=wait,
     )

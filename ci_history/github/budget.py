@@ -129,6 +129,8 @@ class RequestBudget:
         self.wait_until = None
 
     def _wait(self, seconds: float) -> None:
+        if seconds >= self.seconds_left():
+            raise Paused(f"stopped, since waiting for GitHub would take it past its {self.limits.max_seconds:.0f} s")
         self.clock.sleep(seconds)
         self._waited_seconds += seconds
 

@@ -14,6 +14,10 @@ class ServerRefused(TokenRefused):
 class Forbidden(CihistError):
     """The token may not read this."""
 
+    def __init__(self, message: str, permissions: str | None = None) -> None:
+        super().__init__(message)
+        self.permissions = permissions  # GitHub says that these would do.
+
 
 class NeedsSingleSignOn(Forbidden):
     """The token may read nothing of this organisation until its owner authorises it."""

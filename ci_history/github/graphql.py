@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import httpx
 from pydantic import BaseModel
@@ -82,11 +82,10 @@ class GraphQL:
         self._points: dict[int | None, Quota | None] = {} if client.credentials.is_app else {None: state.points}
         self._installation_of_repo: dict[str, int | None] = {}
 
-    def can_ask(self, repo: str) -> bool:
-        now, points = self._client.now(), self._points.get(self._installation_of_repo.get(repo))
-        if self._client.credentials.anonymous or is_off(self.state.off_until, now):
-            return False
-        return points is None or not points.is_down_to(self._client.budget.reserve, now)
+    def state_for(self, repo: str) -> GraphQLState | None:
+        """Gives None without a token, which GraphQL needs."""
+        points = self._points.get(self._installation_of_repo.get(repo))
+        return None if self._client.credentials.anonymous else replace(self.state, points=points)
 
     def batch_size(self, query: NodeQuery) -> int:
         return self._batch_sizes.get(query, query.largest_batch)
@@ -175,11 +174,6 @@ class GraphQL:
     def _turn_off(self, seconds: int, reason: str) -> None:
         log.info("going on without GraphQL: %s", reason)
         self.state.off_until = self._client.now() + seconds
-
-
-def is_off(until: int | None, now: int) -> bool:
-    # It is never off for longer than a day, so a later time was stored by a wrong clock.
-    return until is not None and now < until <= now + DAY + HOUR
 
 
 def _read_body(response: httpx.Response, content: bytearray) -> _Body:

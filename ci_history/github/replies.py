@@ -80,7 +80,7 @@ def _error(response: httpx.Response, message: str) -> Exception:
         )
     if status in (403, 451):
         permission = headers.get("x-accepted-github-permissions")
-        return Forbidden(f"{said} (it needs {permission})" if permission else said)
+        return Forbidden(f"{said} (it needs {permission})" if permission else said, permission)
     if status in (404, 410):
         return NotFound(said)
     if status == 409:

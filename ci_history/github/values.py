@@ -78,6 +78,7 @@ class RunSearch:
     event: str | None = None
     first: int | None = None  # This and the next bound the time of creation, and both are included.
     last: int | None = None
+    status: str | None = None  # It may also be a conclusion.
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,6 +170,10 @@ class GraphQLState:
     points: Quota | None = None
     failures: int = 0  # So many queries in a row have brought nothing, with no smaller one left to try.
     off_until: int | None = None
+
+
+def errors_in(annotations: list[Annotation]) -> list[str]:
+    return [note.message for note in annotations if note.level in ("failure", None) and note.message]
 
 
 def seconds_between(start: int | None, end: int | None) -> int | None:

@@ -6,17 +6,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from ci_history.causes.messages import ECHOES, EXIT_CODE
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries.selection import TIMED_OUT, Selection
 from ci_history.queries.totals import Totals
 from ci_history.store import open_jobs
 from ci_history.times import DAY, HOUR, WEEK
 
-# The runner echoes every cancel in the first two ways, and the interrupted step may add its exit code.
-IS_AN_UNKNOWN_ERROR = """
-    level = 'failure' AND message NOT IN ('The operation was canceled.', 'A task was canceled.')
-    AND message NOT GLOB 'Process completed with exit code *'
-"""
+IS_AN_UNKNOWN_ERROR = f"level = 'failure' AND message NOT IN {ECHOES} AND message NOT GLOB '{EXIT_CODE} *'"
 ORDINARY_RUN_SECONDS = 6 * HOUR
 _LONGEST_RUN_SECONDS = 35 * DAY  # GitHub ends any run by then, and allows no re-run.
 

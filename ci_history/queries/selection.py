@@ -17,14 +17,17 @@ BRANCH_LABEL = """
     CASE WHEN head_repo = repo THEN branch
     ELSE coalesce(substr(head_repo, 1, instr(head_repo, '/') - 1), '(deleted fork)') || ':' || branch END
 """
+SKIP_WORKFLOW = "skip-workflow"  # Unlike the other filters, this one leaves out what it matches.
 # In each condition, {value} stands for the parameter that holds one of the filter's values.
+_IS_WORKFLOW = """
+    workflow = {value} COLLATE NOCASE
+    OR substr('/' || repo || '/' || workflow_path, -length({value}) - 1) = '/' || {value} COLLATE NOCASE
+    OR {value} LIKE '% (%)' AND workflow || ' (' || replace(workflow_path, '.github/workflows/', '') || ')'
+        = {value} COLLATE NOCASE
+"""
 _CONDITIONS = {
-    "workflow": """
-        workflow = {value} COLLATE NOCASE
-        OR substr('/' || workflow_path, -length({value}) - 1) = '/' || {value} COLLATE NOCASE
-        OR {value} LIKE '% (%)' AND workflow || ' (' || replace(workflow_path, '.github/workflows/', '') || ')'
-            = {value} COLLATE NOCASE
-    """,
+    "workflow": _IS_WORKFLOW,
+    SKIP_WORKFLOW: _IS_WORKFLOW,
     # A fork's owner matches in any letter case, but to git `fix` and `Fix` are two branches.
     "branch": BRANCH_LABEL + " = {value} COLLATE NOCASE AND substr({value}, -length(branch)) = branch",
     "event": "event = {value} COLLATE NOCASE",
@@ -44,8 +47,8 @@ class Selection:
     def filter_conditions(self) -> list[str]:
         conditions = []
         for name, values in self.filters.items():
-            choices = [_CONDITIONS[name].format(value=f":{name}_{number}") for number in range(len(values))]
-            conditions.append(f"({' OR '.join(choices)})")
+            choices = [_CONDITIONS[name].format(value=f":{_parameter(name, number)}") for number in range(len(values))]
+            conditions.append(f"{'NOT ' if name == SKIP_WORKFLOW else ''}({' OR '.join(choices)})")
         return conditions
 
     @property
@@ -57,7 +60,7 @@ class Selection:
     def params(self) -> dict[str, object]:
         params: dict[str, object] = {"since": sql_time(self.since), "until": sql_time(self.until)}
         for name, values in self.filters.items():
-            params |= {f"{name}_{number}": value for number, value in enumerate(values)}
+            params |= {_parameter(name, number): value for number, value in enumerate(values)}
         return params | {"repos": json.dumps(self.repos)}
 
     def without(self, unwanted: str) -> "Selection":
@@ -68,3 +71,7 @@ class Selection:
 
     def only(self, repo: str) -> "Selection":
         return replace(self, repos=(repo,))
+
+
+def _parameter(filter_name: str, number: int) -> str:
+    return f"{filter_name.replace('-', '_')}_{number}"

@@ -11,10 +11,11 @@ from ci_history.queries.blind_spots import IS_AN_UNKNOWN_ERROR
 from ci_history.queries.coverage import Coverage, coverage_of
 from ci_history.queries.selection import Selection
 from ci_history.queries.workflow_files import MissingFiles, missing_files
-from ci_history.store import failed_fetches, follows, repositories, servers, windows
+from ci_history.store import failed_fetches, follows, repositories, servers, windows, workload
 from ci_history.store.failed_fetches import FailedFetch
 from ci_history.store.follows import Owner
 from ci_history.store.repositories import Following, Repository
+from ci_history.sync.batching import can_batch
 from ci_history.sync.depth import STAGES, Depth, Stage
 from ci_history.sync.requests_left import RequestsLeft, requests_left
 from ci_history.sync.time_left import Conditions, TimeLeft, time_left
@@ -31,6 +32,8 @@ class RepoStatus:
     failed_fetches: list[FailedFetch]
     jobs_by_unknown_message: dict[str, int]  # The commonest message comes first.
     missing_files: MissingFiles
+    wrong_previews: int  # GraphQL and REST disagreed about so many attempts.
+    checked_previews: int
 
     @property
     def requests_to_list(self) -> int:
@@ -76,7 +79,7 @@ def contents_of(db: sqlite3.Connection, now: int) -> Contents:
     shown = {name for (name,) in db.execute("SELECT repo FROM coverage")}
     graphql = _graphql_state(db, server) if server else None
     repos = [
-        _status(db, repo, now, by_graphql=_can_batch(graphql, repo, now))
+        _status(db, repo, now, by_graphql=can_batch(graphql, repo, now, DEFAULT_RESERVE))
         for repo in repositories.everything(db)
         if repo.name in shown or _has_news(repo)
     ]
@@ -100,12 +103,6 @@ def _graphql_state(db: sqlite3.Connection, server: Server) -> GraphQLState | Non
     if state != GraphQLState() or db.execute("SELECT 1 FROM attempts WHERE preview NOT NULL LIMIT 1").fetchone():
         return state
     return None
-
-
-def _can_batch(graphql: GraphQLState | None, repo: Repository, now: int) -> bool:
-    if graphql is None or now < max(graphql.off_until or 0, repo.graphql_off_until or 0):
-        return False
-    return not (graphql.points and graphql.points.is_down_to(DEFAULT_RESERVE, now))
 
 
 def _has_news(repo: Repository) -> bool:
@@ -132,6 +129,7 @@ def _status(db: sqlite3.Connection, repo: Repository, now: int, *, by_graphql: b
     )
     requests = requests_left(db, repo, STAGES[Depth.JOBS], 0, by_graphql=by_graphql)
     requests.rest[Stage.NEW_RUNS] = max(requests.rest[Stage.NEW_RUNS], len(coverage.missing))
+    wrong_previews, checked_previews = workload.disagreements(db, repo.id)
     return RepoStatus(
         coverage=coverage,
         runs=runs,
@@ -142,4 +140,6 @@ def _status(db: sqlite3.Connection, repo: Repository, now: int, *, by_graphql: b
         failed_fetches=list(failed_fetches.load(db, repo.id).values()),
         jobs_by_unknown_message=dict(messages.most_common(MOST_MESSAGES)),
         missing_files=missing_files(db, repo),
+        wrong_previews=wrong_previews,
+        checked_previews=checked_previews,
     )

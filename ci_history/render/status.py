@@ -79,6 +79,10 @@ def _repository(status: RepoStatus, now: int) -> list[Block]:
     lines: list[Block] = [Line(_summary(status, now))]
     lines += [Line(fact, indent=2) for fact in _what_is_missing(status)]
     lines += [Line(problem, "notice", indent=2) for problem in problems(status, now)]
+    if status.wrong_previews:
+        text = f"GraphQL disagreed with REST on {status.wrong_previews:,} of {count(status.checked_previews, 'run')}."
+        is_distrusted = now < (status.coverage.repo.graphql_off_until or 0)
+        lines.append(Line(f"{text} {'It is off for a day.' if is_distrusted else 'REST was kept.'}", indent=2))
     if messages := status.jobs_by_unknown_message:
         lines.append(Line("Some jobs stopped with a message that cihist does not know:", indent=2))
         lines += [

@@ -43,6 +43,7 @@ def _repository(status: RepoStatus, now: int) -> dict[str, object]:
         "unread": {reason: status.unread_attempts[reason] for reason in UNREAD_REASONS},
         "requests_left": status.requests_left,
         "problems": problems(status, now),
+        "graphql_disagreements": status.wrong_previews,
     }
 
 

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Collection, Sequence
 
+from ci_history.causes.vocabulary import STOPPED
 from ci_history.github.values import Annotation
 from ci_history.store import tables, verdicts
 from ci_history.store.backlog import PendingFetch
@@ -42,6 +43,11 @@ def reopen_gone(db: sqlite3.Connection, repo_id: int) -> None:
     db.execute(f"UPDATE jobs SET annotations = 'pending' WHERE {in_repo}", (repo_id,))
     for run_id, number in attempts:
         verdicts.classify_attempt(db, run_id, number)
+
+
+def was_stopped_at_work(db: sqlite3.Connection, job_id: int) -> bool:
+    query = "SELECT conclusion FROM jobs WHERE id = ? AND started_at NOT NULL"
+    return any(conclusion in STOPPED for (conclusion,) in db.execute(query, (job_id,)))
 
 
 def set_recheck(db: sqlite3.Connection, job_id: int, recheck_at: int | None) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ci_history.causes.vocabulary import Evidence
 from ci_history.github.values import Job
-from ci_history.store import job_names, successions, tables, verdicts
+from ci_history.store import inferences, job_names, successions, tables, verdicts
 from ci_history.store.upsert import upsert
 
 
@@ -86,6 +86,7 @@ def set_progress(db: sqlite3.Connection, job_list: JobList, state: Evidence) -> 
     verdicts.classify_attempt(db, job_list.run_id, job_list.attempt)
     if state is not Evidence.PENDING:
         successions.notice_jobs(db, job_list.run_id, job_list.attempt)
+        inferences.notice_jobs(db, job_list.run_id)
 
 
 def _is_copy(job: Job, job_list: JobList) -> bool:

@@ -1,14 +1,18 @@
 """What GraphQL can be asked for next, and what it answered."""
 
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ci_history.causes.missing import MissingEvidence
-from ci_history.causes.vocabulary import Preview
-from ci_history.github.values import Annotation, SuitePreview, seconds_between
-from ci_history.store import annotations, job_names, tables, verdicts
+from ci_history.causes.vocabulary import STOPPED, Preview
+from ci_history.github.values import Annotation, Job, SuitePreview, seconds_between
+from ci_history.store import annotations, job_names, repositories, tables, verdicts, workload
+from ci_history.store.jobs import JobList
 from ci_history.store.upsert import upsert
+from ci_history.times import DAY
 
+WRONG_PREVIEWS_TO_DISTRUST, JUDGED_PREVIEWS = 3, 30
 # A batch is made from so many attempts at most, so that a long backlog that only REST can serve is not searched.
 _LOOKAHEAD = 100
 _NEWEST_IN_BACKLOG = f"""
@@ -112,3 +116,27 @@ def save_annotations(db: sqlite3.Connection, job_id: int, read: list[Annotation]
 def any_is_stored(db: sqlite3.Connection, suite: SuitePreview) -> bool:
     query = "SELECT 1 FROM jobs WHERE id = ?"
     return any(db.execute(query, (job.check_run_id,)).fetchone() for job in suite.stopped_jobs)
+
+
+def hold_against_list(db: sqlite3.Connection, job_list: JobList, listed: Sequence[Job], *, is_whole: bool) -> bool:
+    """Returns whether REST's jobs show the preview to be wrong. Call it before they are saved."""
+    key = job_list.run_id, job_list.attempt
+    if not db.execute("SELECT 1 FROM attempts WHERE run_id = ? AND number = ? AND preview = 'read'", key).fetchone():
+        return False
+    rows = db.execute("SELECT id, conclusion, is_preview FROM jobs WHERE run_id = ? AND attempt = ?", key).fetchall()
+    stopped = {(job.id, job.conclusion) for job in listed if job.conclusion in STOPPED}
+    left_out = stopped - {(job_id, conclusion) for job_id, conclusion, _ in rows}
+    made_up = {(job_id, conclusion) for job_id, conclusion, is_preview in rows if is_preview} - stopped
+    is_wrong = bool(left_out or (is_whole and made_up))
+    if is_wrong:
+        db.execute("UPDATE attempts SET preview = ? WHERE run_id = ? AND number = ?", (Preview.WRONG, *key))
+    return is_wrong
+
+
+def distrust_if_often_wrong(db: sqlite3.Connection, repo_id: int, now: int) -> None:
+    """What rests on a preview alone is then unread again, until REST tells."""
+    if workload.disagreements(db, repo_id, JUDGED_PREVIEWS)[0] >= WRONG_PREVIEWS_TO_DISTRUST:
+        repositories.update(db, repo_id, graphql_off_until=now + DAY)
+        query = "SELECT run_id FROM attempts WHERE repo_id = ? AND preview = 'read' AND jobs = 'pending'"
+        for (run_id,) in db.execute(query, (repo_id,)).fetchall():
+            save_suite(db, run_id, None)

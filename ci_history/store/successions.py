@@ -77,11 +77,12 @@ def link(db: sqlite3.Connection, run_id: int, number: int) -> None:
 
     candidates, open_to = find_candidates(), None
     successor = candidates.successor
-    if basis != Basis.ANNOTATION:
+    cancelled_job = _first_cancelled_job(db, run_id, number)
+    if cancelled_job is None:
         was_replaced = successors.was_replaced_while_pending(victim, stopped_at, arrivals | around.on_its_commit())
         basis, successor = (Basis.INFERRED, successor) if was_replaced else (None, None)
     elif not _is_crowded(candidates, Kinship.SAME_BRANCH):
-        name, created_at = _first_cancelled_job(db, run_id, number)
+        name, created_at = cancelled_job
         arrivals |= around.of_jobs(name, created_at, on_its_branch=True)
         candidates = find_candidates()
         successor, open_to = candidates.successor, victim.branch or _ANY_BRANCH
@@ -133,13 +134,13 @@ def _is_crowded(candidates: Candidates, kinship: Kinship) -> bool:
     return candidates.kinship is kinship and len(candidates.run_ids) > 1
 
 
-def _first_cancelled_job(db: sqlite3.Connection, run_id: int, number: int) -> tuple[str, int]:
+def _first_cancelled_job(db: sqlite3.Connection, run_id: int, number: int) -> tuple[str, int] | None:
     query = """
         SELECT name, coalesce(created_at, 0) FROM jobs WHERE run_id = ? AND attempt = ? AND NOT is_copy
         AND cause = 'concurrency' ORDER BY basis = 'inferred', completed_at, id LIMIT 1
     """
-    name, created_at = db.execute(query, (run_id, number)).fetchone()
-    return name, created_at
+    found: tuple[str, int] | None = db.execute(query, (run_id, number)).fetchone()
+    return found
 
 
 def _workflows_in_group(db: sqlite3.Connection, repo_id: int, group: str | None) -> list[int]:

@@ -7,7 +7,7 @@ from ci_history.causes.successors import SECONDS_AFTER, SECONDS_BEFORE, SECONDS_
 from ci_history.store import successions
 from ci_history.workflows.keys import Keys, Membership
 
-_MOST_RIVALS = 50  # In a larger crowd, the timing's answer stands.
+MOST_RIVALS = 50  # In a larger crowd, the timing's answer stands.
 
 
 def settle(db: sqlite3.Connection, victim: Attempt, keys: Keys) -> None:
@@ -15,7 +15,7 @@ def settle(db: sqlite3.Connection, victim: Attempt, keys: Keys) -> None:
     if own is None or not own.fits(victim.concurrency_group) or not keys.ran_under_its_file(victim):
         return
     rivals = arrivals(victim, victim.stopped_at or 0, keys)
-    if len(rivals) > _MOST_RIVALS:
+    if len(rivals) > MOST_RIVALS:
         return
     possible = [rival for rival in rivals if not _is_ruled_out(own, rival, keys)]
     if any(rival.run_id == victim.replaced_by for rival in possible):

@@ -77,7 +77,7 @@ class Repository(SQLModel, table=True):
     following: str = _default("no")
     used_token: bool = _default("0")
     checks_forbidden: bool = _default("0")
-    graphql_off_until: int | None  # GraphQL answered that the token may not read this repository's checks.
+    graphql_off_until: int | None  # GraphQL may not read this repository's checks, or was often wrong about them.
     files_commit: str | None  # Its stored workflow files are those of this commit.
     files_latest_commit: str | None  # It is ahead of files_commit until the folder is listed again.
     files_latest_at: int | None  # That commit was made then.
@@ -204,6 +204,7 @@ class WorkflowFile(SQLModel, table=True):
     path: str = Field(primary_key=True)
     blob_sha: str
     changed_at: int | None  # It has had this content since then, and perhaps for longer.
+    is_dated: bool = _default("0")  # changed_at is its own last commit's, and not only the folder's.
     problem: str | None  # This says why it is not to be fetched.
     failures: int = _default("0")
 
@@ -347,6 +348,7 @@ class Job(SQLModel, table=True):
         ForeignKeyConstraint(["run_id", "attempt"], ["attempts.run_id", "attempts.number"], ondelete="CASCADE"),
         Index("jobs_by_attempt", "run_id", "attempt"),
         _partial_index("jobs_with_cause", "run_id", "cause", "is_copy", "run_seconds", where="cause IS NOT NULL"),
+        _partial_index("jobs_with_inferred_limit", "name_id", where="inferred_limit_seconds"),
         _partial_index("jobs_to_recheck", "recheck_at", where="recheck_at IS NOT NULL"),
         _partial_index(
             "jobs_by_name",
@@ -374,6 +376,10 @@ class Job(SQLModel, table=True):
     annotations: str = _default("pending")
     needs_rest: bool = _default("0")  # GraphQL's answer about its annotations was in doubt.
     recheck_at: int | None  # It is set if the job was read so soon that GitHub's message may have been on its way.
+
+    # The workflow files show these, for a job whose annotations cannot be read; see inferences.py.
+    inferred_cause: str | None
+    inferred_limit_seconds: int | None
 
     # verdicts.py derives these.
     cause: str | None

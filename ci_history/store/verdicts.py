@@ -8,7 +8,7 @@ from ci_history.causes.attempts import Judgement, judge_attempt
 from ci_history.causes.jobs import Siblings, StoppedJob, find_refusal, is_test_report
 from ci_history.causes.messages import most_telling
 from ci_history.causes.missing import find_missing
-from ci_history.causes.vocabulary import NO_CAUSE, STOPPED, Cause, Evidence, Preview, unread
+from ci_history.causes.vocabulary import NO_CAUSE, STOPPED, Basis, Cause, Evidence, Preview, Verdict, unread
 from ci_history.store import successions
 
 
@@ -20,8 +20,15 @@ class _Job(NamedTuple):
     run_seconds: int | None
     annotations: str
     runner: str
+    inferred_cause: str | None
+    inferred_limit_seconds: int | None
     verdict: tuple[object, ...]
     errors: list[str]
+
+    @property
+    def inferred(self) -> Verdict | None:
+        cause = self.inferred_cause
+        return Verdict(Cause(cause), Basis.INFERRED, limit_seconds=self.inferred_limit_seconds) if cause else None
 
     @property
     def is_test_report(self) -> bool:
@@ -82,7 +89,7 @@ def _classify(db: sqlite3.Connection, run_id: int, number: int, *, may_use_previ
         """
         UPDATE attempts SET missing = :missing, ended_at = :ended_at, run_seconds = :run_seconds, cause = :cause,
             basis = :basis, unread_reason = :unread_reason, concurrency_group = :group, stopped_at = :stopped_at,
-            replaced_by = NULL, replacement = NULL, open_to = NULL, awaits_files = 0, first_job_at = (
+            replaced_by = NULL, replacement = NULL, open_to = NULL, awaits_files = :awaits_files, first_job_at = (
                 SELECT min(created_at) FROM jobs WHERE run_id = :run_id AND attempt = :number AND NOT is_copy
             )
         WHERE run_id = :run_id AND number = :number
@@ -96,6 +103,7 @@ def _classify(db: sqlite3.Connection, run_id: int, number: int, *, may_use_previ
             "unread_reason": verdict.unread_reason,
             "group": verdict.concurrency_group,
             "stopped_at": stopped_at,
+            "awaits_files": verdict.cause is Cause.UNREAD and any(job.conclusion == "cancelled" for job in jobs),
             "run_id": run_id,
             "number": number,
         },
@@ -123,11 +131,11 @@ def stopped_jobs(db: sqlite3.Connection, run_id: int, number: int) -> Siblings:
 
 def _own_check_runs(db: sqlite3.Connection, run_id: int, number: int) -> list[_Job]:
     query = """
-        SELECT id, conclusion, started_at, completed_at, run_seconds, annotations, runner,
-            cause, basis, unread_reason, limit_seconds, concurrency_group
+        SELECT id, conclusion, started_at, completed_at, run_seconds, annotations, runner, inferred_cause,
+            inferred_limit_seconds, cause, basis, unread_reason, limit_seconds, concurrency_group
         FROM jobs WHERE run_id = ? AND attempt = ? AND NOT is_copy
     """
-    jobs = {row[0]: _Job._make((*row[:7], row[7:], [])) for row in db.execute(query, (run_id, number))}
+    jobs = {row[0]: _Job._make((*row[:9], row[9:], [])) for row in db.execute(query, (run_id, number))}
     # GitHub's stop messages are errors; a warning in the same words stopped nothing.
     query = """
         SELECT job_id, message FROM jobs JOIN annotations ON job_id = jobs.id
@@ -155,6 +163,7 @@ def _siblings(jobs: list[_Job]) -> Siblings:
                 annotations=Evidence(job.annotations),
                 message=most_telling(job.errors),
                 refusal=find_refusal(job.conclusion, job.errors, got_runner=job.started_at is not None),
+                inferred=job.inferred,
             )
             for job in jobs
             if job.conclusion in STOPPED

@@ -79,15 +79,38 @@ def date_undated(db: sqlite3.Connection, repo_id: int, made_at: int) -> None:
 
 def save_listing(db: sqlite3.Connection, repo: Repository, entries: Sequence[FolderEntry]) -> None:
     """Blobs that fall out of use are kept, since a revert or a stale reply may bring them back."""
-    query = "SELECT path, blob_sha, changed_at FROM workflow_files WHERE repo_id = ?"
-    known_since = {(path, sha): changed_at for path, sha, changed_at in db.execute(query, (repo.id,))}
+    query = "SELECT path, blob_sha, changed_at, is_dated FROM workflow_files WHERE repo_id = ?"
+    dates = {(path, sha): date for path, sha, *date in db.execute(query, (repo.id,))}
     db.execute("DELETE FROM workflow_files WHERE repo_id = ?", (repo.id,))
     for entry in entries:
-        changed_at = known_since.get((entry.path, entry.blob_sha), repo.files_latest_at)
+        date = dates.get((entry.path, entry.blob_sha), [repo.files_latest_at, False])
         db.execute(
-            "REPLACE INTO workflow_files (repo_id, path, blob_sha, changed_at, problem) VALUES (?, ?, ?, ?, ?)",
-            (repo.id, entry.path, entry.blob_sha, changed_at, _TOO_LARGE if entry.size > MAX_BYTES else None),
+            """
+            REPLACE INTO workflow_files (repo_id, path, blob_sha, changed_at, is_dated, problem)
+            VALUES (?, ?, ?, ?, ?, ?)
+            """,
+            (repo.id, entry.path, entry.blob_sha, *date, _TOO_LARGE if entry.size > MAX_BYTES else None),
         )
+
+
+def worth_dating(db: sqlite3.Connection, repo: Repository) -> str | None:
+    """Names a file whose limits might explain an unread cancel, if it turned out to be older than it seems."""
+    query = """
+        SELECT path FROM workflow_files AS file WHERE repo_id = ? AND NOT is_dated AND EXISTS (
+            SELECT 1 FROM attempts WHERE attempts.repo_id = file.repo_id AND missing = 'telling_annotations'
+            AND created_at < changed_at AND conclusion = 'cancelled'
+        )
+    """
+    undated = {path for (path,) in db.execute(query, (repo.id,))}
+    return next((file.path for file in wanted(db, repo) if file.path in undated), None) if undated else None
+
+
+def save_date(db: sqlite3.Connection, repo_id: int, path: str, made_at: int | None) -> None:
+    query = """
+        UPDATE workflow_files SET is_dated = 1, changed_at = min(changed_at, coalesce(?, changed_at))
+        WHERE repo_id = ? AND path = ?
+    """
+    db.execute(query, (made_at, repo_id, path))
 
 
 def save_blob(db: sqlite3.Connection, sha: str, fetched: bytes) -> None:

@@ -1,4 +1,4 @@
-"""Counts the backlog, and samples what was fetched so far, for the estimate of the work that is left."""
+"""Counts the backlog, and samples what was fetched so far, to estimate the work left and to judge GraphQL."""
 
 import sqlite3
 from typing import NamedTuple
@@ -105,3 +105,15 @@ def rates(db: sqlite3.Connection, repo_id: int) -> Rates:
         FROM ({stopped})
     """
     return Rates(*db.execute(query, {"repo_id": repo_id}).fetchone())
+
+
+def disagreements(db: sqlite3.Connection, repo_id: int, most: int = -1) -> tuple[int, int]:
+    """Counts the latest previews that were wrong, and all of those that have been held against their job list."""
+    query = """
+        SELECT coalesce(sum(preview = 'wrong'), 0), count(*) FROM (
+            SELECT preview FROM attempts WHERE repo_id = ? AND (preview = 'wrong' OR preview = 'read' AND jobs = 'read')
+            ORDER BY started_at DESC LIMIT ?
+        )
+    """
+    wrong, checked = db.execute(query, (repo_id, most)).fetchone()
+    return wrong, checked

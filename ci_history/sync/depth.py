@@ -13,15 +13,16 @@ class Depth(StrEnum):
 
 
 class Stage(IntEnum):
-    """All repositories finish one stage before any starts the next."""
+    """All repositories finish one stage before any starts the next. The values are stored."""
 
     NEW_RUNS = 0
     CAUSES = 1
-    STOPPED_JOBS = 2
-    PREVIEWED_JOBS = 3
-    WORKFLOW_FILES = 4
-    GREEN_JOBS = 5
-    GREEN_ANNOTATIONS = 6
+    WORKFLOW_FILES = 2
+    FINDINGS = 3  # This is the part of the later stages that the findings need.
+    STOPPED_JOBS = 4
+    PREVIEWED_JOBS = 5
+    GREEN_JOBS = 6
+    GREEN_ANNOTATIONS = 7
 
 
 STAGES = {

@@ -8,9 +8,10 @@ from ci_history.github.errors import Conflict, Forbidden, NotFound, Outage, Requ
 from ci_history.store import from_files, workflow_files
 from ci_history.store.connection import transaction
 from ci_history.store.repositories import FilesProblem, Repository
+from ci_history.sync.depth import Stage
 from ci_history.sync.repo_session import RepoSession
 from ci_history.sync.task import Task
-from ci_history.sync.tasks.files import FetchBlob, ListFiles, PollFiles, drop_commit, drop_files
+from ci_history.sync.tasks.files import DateFile, FetchBlob, ListFiles, PollFiles, drop_commit, drop_files
 from ci_history.times import DAY, HOUR, MINUTE
 
 ANONYMOUS_POLL_SECONDS = 6 * HOUR  # Without a token, even an unchanged answer is charged.
@@ -24,13 +25,13 @@ log = logging.getLogger(__name__)
 class FilesSync:
     def __init__(self, session: RepoSession) -> None:
         self._session = session
-        self._is_over = True
+        self._stages_left: set[Stage] = set()
         self._has_asked = False
         self._failed_blobs: set[str] = set()
 
     def plan_poll(self, *, token_may_be_new: bool) -> None:
         session = self._session
-        self._is_over = self._has_asked = False
+        self._stages_left, self._has_asked = set(Stage), False
         self._failed_blobs.clear()
         repo = session.stored()
         is_refused = repo.files_problem in (FilesProblem.FORBIDDEN, FilesProblem.NOT_FOUND)
@@ -40,9 +41,9 @@ class FilesSync:
             if is_an_hour_on or not session.saw_changes:
                 session.update(files_due_at=None)
 
-    def step(self, *, may_spend: bool) -> bool:
+    def step(self, stage: Stage, *, may_spend: bool) -> bool:
         """Returns False if nothing is left. Without `may_spend`, it goes on only with what is known to be new."""
-        if self._is_over:
+        if stage not in self._stages_left:
             return False
         session, repo = self._session, self._session.stored()
         may_spend &= session.client.budget.requests_left() >= 1
@@ -50,9 +51,9 @@ class FilesSync:
             return True
         # After a failure, the rest waits until the commit has been asked for again.
         is_held = repo.files_problem and not self._failed_blobs
-        if not is_held and self._fetch_next(repo, may_spend):
+        if not is_held and (self._fetch_next(repo, may_spend) or (may_spend and self._date_next(repo))):
             return True
-        self._is_over = True
+        self._stages_left.discard(stage)
         with transaction(session.db):
             from_files.derive(session.db)
         return False
@@ -91,6 +92,10 @@ class FilesSync:
             self._failed_blobs.add(file.blob_sha)
             workflow_files.note_failure(self._session.db, repo.id, file.path)
         return True
+
+    def _date_next(self, repo: Repository) -> bool:
+        path = workflow_files.worth_dating(self._session.db, repo) if repo.checks_forbidden else None
+        return path is not None and not repo.files_problem and self._run(DateFile(repo.id, path))
 
     def _run(self, task: Task[Any]) -> bool:
         try:

@@ -10,7 +10,8 @@ from functools import partial
 from typing import Any
 
 from ci_history.causes.missing import MissingEvidence
-from ci_history.store import annotations, backlog, open_jobs, workflows
+from ci_history.causes.model import AttemptKey
+from ci_history.store import annotations, backlog, findings_backlog, open_jobs, workflows
 from ci_history.store.backlog import PendingFetch, UnfinishedRun
 from ci_history.store.failed_fetches import FetchKey, Subject
 from ci_history.store.window import Window
@@ -81,6 +82,7 @@ class Planner:
         self._horizon = horizon
         self._follow_ups: dict[FetchKey, Planned] = {}
         self._sweep: dict[FetchKey, Planned] | None = None
+        self._wanted_first: list[AttemptKey] | None = None
         self._workflows_are_listed = False
         self._follow_up_was_last = False
 
@@ -98,6 +100,7 @@ class Planner:
         if Stage.CAUSES in self._stages:
             follow_ups += [*self._second_readings(now, token_may_be_new), *self._peeks(now)]
         self._follow_ups = {planned.key: planned for planned in follow_ups}
+        self._wanted_first = None
 
     def candidates(self, stage: Stage) -> Generator[Planned, None, None]:
         """Yields what is left to do down to that stage, the most useful first."""
@@ -107,6 +110,8 @@ class Planner:
         if not self._follow_up_was_last:
             yield from self._follow_ups.values()
         yield from self._listing_and_evidence(stage)
+        if stage is Stage.FINDINGS:
+            yield from self._for_the_findings()
         yield from self._follow_ups.values()
         yield from (self._sweep or {}).values()
 
@@ -151,6 +156,16 @@ class Planner:
         yield from map(self._list_window, unlisted)
         # Suites go first, since what they leave to REST can add to the other batches.
         yield from (short_batches[missing] for missing in STAGE_OF if missing in short_batches)
+
+    def _for_the_findings(self) -> Iterator[Planned]:
+        if self._wanted_first is None:
+            self._wanted_first = findings_backlog.wanted_first(self._db, self._repo_id, self._horizon)
+        for run_id, number in list(self._wanted_first):
+            pending = next((one for one in backlog.of_run(self._db, run_id) if one.attempt == number), None)
+            if pending and pending.missing in (MissingEvidence.PREVIEWED_JOBS, MissingEvidence.GREEN_JOBS):
+                yield self._by_rest(pending)
+            else:
+                self._wanted_first.remove((run_id, number))
 
     def _by_rest(self, pending: PendingFetch) -> Planned:
         key = FetchKey(Subject.ATTEMPT, pending.run_id, pending.attempt)

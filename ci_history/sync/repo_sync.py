@@ -72,10 +72,16 @@ class RepoSync:
         """Does the most useful thing that is left, down to that stage. Returns False if there is none."""
         if self.keeps_failing:
             return False
+        # Without annotations, only the files can tell a cause, so they go first.
+        needs_files = not self._planner.may_read_annotations and Stage.WORKFLOW_FILES in self._stages
+        if stage is Stage.CAUSES and needs_files and self._files.step(stage, may_spend=self.session.saw_changes):
+            return True
         with closing(self._planner.candidates(stage)) as candidates:
             planned = next((planned for planned in candidates if not self.retries.holds(planned.key)), None)
         if planned is None:
-            return stage is Stage.WORKFLOW_FILES and self._files.step(may_spend=not self._has_spent_an_idle_poll())
+            return stage is Stage.WORKFLOW_FILES and self._files.step(
+                stage, may_spend=not self._has_spent_an_idle_poll()
+            )
         if planned.can_wait and self._has_spent_an_idle_poll():
             self._planner.cross_off(planned.key, succeeded=False)
         else:

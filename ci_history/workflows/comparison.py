@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from ci_history.workflows.budget import TooMuchWork
 from ci_history.workflows.files import ParsedFiles, with_callees
@@ -16,6 +16,13 @@ from ci_history.workflows.tracing import Route, Tracer
 
 _Name = TypeVar("_Name")
 _Thing = TypeVar("_Thing")
+Traits = frozenset[Hashable]  # These tell a leg from its job's others: its callers, and the values of each matrix.
+
+
+class _NewLeg(NamedTuple):
+    route: Route
+    traits: Traits
+    best_likeness: int  # It shares so many traits with the old leg that is most like it.
 
 
 class Comparison:
@@ -39,24 +46,29 @@ class Comparison:
         self.sites = {Site(old): Site(new) for old, new in self.paths.items()} | self._paired_jobs()
         self.old_route, self._new_route = Tracer(before, repo).route, Tracer(after, repo).route
         self.route_after = cache(self._route_after)
+        self._counterparts, self._legs = cache(self._find_counterparts), cache(self._find_legs)
 
     def job_before(self, site: Site) -> JobDefinition:
         return self.old_files[site.path].jobs[site.job_key or ""]
 
-    def job_after(self, site: Site) -> JobDefinition:
-        return self.new_files[site.path].jobs[site.job_key or ""]
-
     def counterparts(self, route: Route) -> list[Route]:
         """Finds what one leg of a job has become. Several may be as likely, and there is none if it was dropped."""
-        site = self.sites.get(end_of(route))
-        traits = self._traits(route, is_old=True)
-        likeness = [(len(traits & self._traits(other)), other) for other in self.new_routes.get(site, ())]
-        best = max((score for score, _ in likeness), default=0)
-        likeliest = [other for score, other in likeness if score == best]
-        old_legs = [self._traits(other, is_old=True) for other in self.old_routes.get(end_of(route), ())]
-        if traits not in old_legs:  # It left the matrix before this edit, so it stands for today's legs.
-            return likeliest
-        return [other for other in likeliest if self._traits(other) == traits or self._traits(other) not in old_legs]
+        return self._counterparts(end_of(route), self._traits(route, is_old=True))
+
+    def _find_counterparts(self, site: Site, traits: Traits) -> list[Route]:
+        old_legs, new_legs = self._legs(site)
+        best = max((len(traits & leg.traits) for leg in new_legs), default=0)
+        likeliest = [leg for leg in new_legs if len(traits & leg.traits) == best]
+        # A leg that left the matrix before this edit stands for today's. Any other gives way to a closer match.
+        return [leg.route for leg in likeliest if traits not in old_legs or leg.best_likeness == best]
+
+    def _find_legs(self, site: Site) -> tuple[set[Traits], list[_NewLeg]]:
+        old_legs = {self._traits(route, is_old=True) for route in self.old_routes.get(site, ())}
+        new_legs = []
+        for route in self.new_routes.get(self.sites.get(site), ()):
+            traits = self._traits(route)
+            new_legs.append(_NewLeg(route, traits, max((len(traits & old) for old in old_legs), default=0)))
+        return old_legs, new_legs
 
     def _route_after(self, path: str, job_name: str) -> Route | None:
         """Traces a stored name under the new files, even where its job has a new name or place."""
@@ -69,14 +81,13 @@ class Comparison:
         *callers, last = next(iter(self.counterparts(old)), [None])
         return [*callers, (last[0], replace(last[1], name=job_name))] if last else None
 
-    def _traits(self, route: Route, *, is_old: bool = False) -> set[Hashable]:
-        """Gives what tells a leg from its job's others: its callers, and the values of each matrix."""
+    def _traits(self, route: Route, *, is_old: bool = False) -> Traits:
         sites = [Site(path, fit.job.key) for path, fit in route]
         traits: set[Hashable] = {self.sites.get(site) if is_old else site for site in sites}
         for _, fit in route:
             matrix = fit.contexts.get("matrix")
             traits |= {(name, repr(value)) for name, value in matrix.items()} if isinstance(matrix, dict) else set()
-        return traits
+        return frozenset(traits)
 
     def _involved(self, files: ParsedFiles) -> dict[str, WorkflowFile]:
         may_call = [path for path in files.changed_at if files.mentions(path, f"{FOLDER}/".encode())]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TypeAlias
@@ -30,7 +31,13 @@ class Unreadable(Exception):
 class Setting:
     line: int
     value: Value  # Expressions are left as they are written.
-    text: str  # This is the key and its value, as the file has them.
+    # Quoting waits until it is asked for, since aliases can repeat one long passage thousands of times.
+    quote: Callable[[], str] = field(default=str, compare=False, repr=False)
+
+    @property
+    def text(self) -> str:
+        """Gives the key and its value, as the file has them."""
+        return self.quote()
 
 
 def as_yaml(value: Value) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from functools import partial
 
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
@@ -42,16 +43,19 @@ class _Mapping:
         if name not in self._entries:
             return None
         key, value = self._entries[name]
-        start, end = key.start_mark.index, value.end_mark.index
-        # An alias's node lies at its anchor, before the key, so then the alias itself is quoted.
-        if value.start_mark.index < key.end_mark.index:
-            alias = _KEY_AND_ALIAS.match(self._text, start)
-            end = alias.end() if alias else key.end_mark.index
-        lines = re.split(r"\r?\n", self._text[start:end])
-        while not lines[-1].strip() or lines[-1].lstrip().startswith("#"):  # A block runs on to the next key.
-            lines.pop()
-        written = textwrap.dedent(" " * key.start_mark.column + "\n".join(lines))
-        return Setting(line_of(key), value_of(value), written)
+        return Setting(line_of(key), value_of(value), partial(_quote, self._text, key, value))
+
+
+def _quote(text: str, key: Node, value: Node) -> str:
+    start, end = key.start_mark.index, value.end_mark.index
+    # An alias's node lies at its anchor, before the key, so then the alias itself is quoted.
+    if value.start_mark.index < key.end_mark.index:
+        alias = _KEY_AND_ALIAS.match(text, start)
+        end = alias.end() if alias else key.end_mark.index
+    lines = re.split(r"\r?\n", text[start:end])
+    while not lines[-1].strip() or lines[-1].lstrip().startswith("#"):  # A block runs on to the next key.
+        lines.pop()
+    return textwrap.dedent(" " * key.start_mark.column + "\n".join(lines)) if lines[1:] else lines[0]
 
 
 def _triggers(on: Value) -> dict[str, Value]:

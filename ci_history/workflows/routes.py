@@ -12,6 +12,8 @@ from ci_history.workflows.names import Fit, Origin, leg_contexts
 from ci_history.workflows.tracing import STEPS_FOR_A_FILE, Route
 from ci_history.workflows.values import PartlyKnown
 
+_STEPS_FOR_A_LEG = 50  # Legs are compared in pairs, so this holds a file to 4,000 of them.
+
 
 def routes_from(files: Mapping[str, WorkflowFile], top: str, repo: str) -> list[Route]:
     """A route ends at a caller whose file is not at hand. Raises TooMuchWork."""
@@ -22,7 +24,7 @@ def routes_from(files: Mapping[str, WorkflowFile], top: str, repo: str) -> list[
         for job in files[path].jobs.values():
             callee = called_path(job.uses, repo)
             for number, leg in enumerate(_legs(job, contexts, budget)):
-                budget.spend(10 + len(job.inputs) + len(job.steps))
+                budget.spend(_STEPS_FOR_A_LEG + len(job.inputs) + len(job.steps))
                 route = [*callers, (path, Fit(f"{job.key} {number}", job, leg, Origin.CURRENT, 0))]
                 if callee and callee in files and len(route) < MAX_LEVELS:
                     yield from walk(callee, passed_inputs(job, leg, files[callee]), route)

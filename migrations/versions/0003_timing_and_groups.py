@@ -20,6 +20,12 @@ def upgrade() -> None:
     op.create_index("attempts_awaiting_files", "attempts", ["repo_id"], sqlite_where=sa.text("awaits_files"))
     op.add_column("attempts", sa.Column("open_jobs", sa.String()))
     op.add_column("attempts", sa.Column("peeked_at", sa.Integer()))
+    op.add_column("workflow_files", sa.Column("is_dated", sa.Boolean(), nullable=False, server_default="0"))
+    op.add_column("jobs", sa.Column("inferred_cause", sa.String()))
+    op.add_column("jobs", sa.Column("inferred_limit_seconds", sa.Integer()))
+    op.create_index("jobs_with_inferred_limit", "jobs", ["name_id"], sqlite_where=sa.text("inferred_limit_seconds"))
+    # Two stages of a sync now come before these.
+    op.execute("UPDATE failed_fetches SET stage = stage + CASE WHEN stage < 4 THEN 2 ELSE 1 END WHERE stage > 1")
     op.create_table(
         "told_alarms",
         sa.Column("repo_id", sa.Integer(), primary_key=True),

@@ -15,7 +15,8 @@ def test_the_demo_needs_nothing_and_its_runs_can_be_explained(site, monkeypatch)
     assert all(kind in demo.out for kind in ("starved_branch", "hang", "tight_limit"))
     assert (demo.paths, site.db.exists()) == ([], False)
     suggested = [shlex.split(line)[1:] for line in demo.out.partition("Next, try:\n")[2].splitlines()]
-    explained, limits, fix = (site.run(*command) for command in suggested)
+    explained, limits, fix, review = (site.run(*command, code=None) for command in suggested)
+    assert (review.code, review.out.count("(harm)"), review.out.count("(fine)")) == (4, 2, 1)
     assert 'in "Install browsers"' in explained.out
     assert explained.out.startswith("Nothing is wrong now")
     assert limits.out.startswith("9 jobs")

@@ -220,3 +220,11 @@ def test_in_a_workflow_a_comment_is_no_command(site, monkeypatch):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     for form in ("diff", "markdown", "json"):
         assert "##[" not in site.run("fix", "--format", form).out
+
+
+def test_a_kill_during_write_leaves_nothing_that_git_would_commit(site, clone, monkeypatch):
+    sync(site)
+    untracked = []
+    monkeypatch.setattr(os, "fsync", lambda descriptor: untracked.append(git("status", "--short", "-uall")))
+    site.run("fix", "--write")
+    assert untracked == [f"?? {CI}"]

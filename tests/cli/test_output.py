@@ -109,3 +109,14 @@ def test_a_file_that_the_shell_opened_is_added_to(synced, old):
 
 def test_the_lock_of_the_database_is_not_replaced(synced):
     assert "would replace the database" in synced.run(*STATUS, "--output", f"{synced.db}.lock", code=2).err
+
+
+def test_neither_the_token_nor_a_backup_is_replaced(synced, tmp_path, monkeypatch):
+    token, backup = tmp_path / "token", tmp_path / "history.db.format-0002.bak"
+    for file in (token, backup):
+        file.write_text("kept")
+    assert "your token" in synced.sync("--token-file", token, "--metrics", token, code=2).err
+    assert "backup" in synced.run("report", "--output", backup, code=2).err
+    monkeypatch.setenv("CIHIST_TOKEN_FILE", "~/token")
+    assert "your token" in synced.run("report", "--output", token, code=2).err
+    assert (token.read_text(), backup.read_text()) == ("kept", "kept")

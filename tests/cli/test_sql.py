@@ -88,3 +88,9 @@ def test_markdown_links_a_stored_run_and_no_other_address(synced):
     query = "SELECT url, 'https://elsewhere.example/a/b/actions/runs/1' FROM job_outcomes"
     row = synced.run("sql", query, "--format", "markdown").out.splitlines()[2]
     assert row == f"| <{url}> | https:&#8288;//elsewhere.example/a/b/actions/runs/1 |"
+
+
+def test_median_and_percentile_skip_nulls(synced):
+    query = "SELECT median(column1) AS a, percentile(column1, 0) AS b, percentile(column1, 100) AS c FROM"
+    rows = synced.run("sql", f"{query} (VALUES (1), (NULL), (2), (4), (9))", "--format", "json").json
+    assert rows == [{"a": 3, "b": 1, "c": 9}]

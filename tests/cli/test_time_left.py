@@ -12,6 +12,7 @@ from ci_history.cli import report, sync
 from ci_history.demo import shop
 from ci_history.github.budget import Quota
 from ci_history.github.endpoints import checks
+from ci_history.render.progress import progress_text
 from ci_history.sync import requests_left
 from ci_history.sync.depth import Stage
 from ci_history.sync.time_left import Conditions, Stopwatch, time_left
@@ -24,8 +25,12 @@ from tests.site import NOW, REPO
 def shown(monkeypatch):
     """Collects the progress lines that a terminal would show."""
     lines = []
+
+    def show(progress):
+        lines.append(progress_text(progress))
+
     for command in (report, sync):
-        monkeypatch.setattr(command, "STDERR", Feedback(progress=lambda: nullcontext(lines.append)))
+        monkeypatch.setattr(command, "STDERR", Feedback(progress=lambda: nullcontext(show)))
     return lines
 
 

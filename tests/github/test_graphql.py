@@ -45,7 +45,7 @@ def test_each_installation_signs_its_own_queries_and_has_its_own_points(queries)
     for repo in ("old/stays", "new/app"):
         graphql.nodes(repo, JOBS, ["a", "b"])
     assert [call.request.headers["authorization"] for call in queries.calls] == ["Bearer token-1", "Bearer token-2"]
-    assert (graphql.can_ask("old/stays"), graphql.can_ask("new/app")) == (False, True)
+    assert [graphql.state_for(repo).points.is_down_to(0.1, 0) for repo in ("old/stays", "new/app")] == [True, False]
 
 
 @pytest.mark.parametrize("status", [401, 403, 404])

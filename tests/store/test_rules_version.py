@@ -13,11 +13,11 @@ FINGERPRINTS = {
     1: "c5c3b4feb544",
     2: "fb6257d433f0",
     3: "7e2921a24911",
-    4: "442f5d1ceb0b",
+    4: "e7b447e003d9",
 }
 
 PACKAGE = versions.VIEWS.parent.parent
-CLASSIFYING = "arrivals attempts from_files job_names successions successors_by_key verdicts workflow_files"
+CLASSIFYING = "arrivals attempts from_files inferences job_names successions successors_by_key verdicts workflow_files"
 ONLY_FOR_ADVICE = ("comparison", "deploys", "diff", "editor", "edits", "routes", "splices", "steps")
 SOURCES = [
     *sorted((PACKAGE / "causes").glob("*.py")),

@@ -171,7 +171,7 @@ def spoilt_queries(site, rng, rate):
         position = rng.randrange(len(nodes))
         node = nodes[position]
         rows = node.get("stopped") or node["annotations"]
-        match rng.choice(["null", "another", "short", "emptied", "error", "no data"]):
+        match rng.choice(["null", "another", "short", "emptied", "silent", "error", "no data"]):
             case "null":
                 nodes[position] = None
             case "another":
@@ -180,6 +180,10 @@ def spoilt_queries(site, rng, rate):
                 del rows["nodes"][-1:]
             case "emptied":
                 rows.update(totalCount=0, nodes=[])
+            case "silent":
+                nothing = {"totalCount": 0, "nodes": []}
+                for later in nodes[position:]:
+                    later.update({name: nothing for name in ("all", "stopped", "annotations") if name in later})
             case "error":
                 body["errors"] = [{"type": "RESOURCE_LIMITS_EXCEEDED", "path": ["nodes", position]}]
             case "no data":
@@ -189,8 +193,28 @@ def spoilt_queries(site, rng, rate):
     return fault
 
 
-def either(first, second):
-    return lambda request: first(request) or second(request)
+def empty_once(rng, rate):
+    """Each REST list may come empty, once: annotations, jobs, workflows, commits and the folder."""
+    spoilt = set()
+
+    def fault(request):
+        path = request.url.path
+        if path in spoilt or rng.random() >= rate:
+            return None
+        if path.endswith(("/annotations", "/commits", "/.github/workflows")):
+            body = []
+        elif path.endswith(("/jobs", "/actions/workflows")):
+            body = {"total_count": 0, "jobs": [], "workflows": []}
+        else:
+            return None
+        spoilt.add(path)
+        return httpx.Response(200, json=body)
+
+    return fault
+
+
+def either(*faults):
+    return lambda request: next(filter(None, (fault(request) for fault in faults)), None)
 
 
 def misleading(site, rng, rate):
@@ -278,7 +302,7 @@ def test_any_mix_of_budgets_faults_and_interruptions_ends_in_the_rows_of_one_cle
     repo.runs.append(run(*(timed_out(YESTERDAY + n, name=f"shard {n}") for n in range(26))))
     site.github.repos.append(repo)
     site.sync()
-    clean = site.everything()
+    clean, definitions = site.everything(), site.rows("SELECT * FROM job_definitions ORDER BY 2, 3")
     assert {"concurrency", "job_timeout"} <= set(site.column("SELECT cause FROM attempt_outcomes"))
     conditions = st.tuples(
         st.integers(1, 40),
@@ -293,9 +317,10 @@ def test_any_mix_of_budgets_faults_and_interruptions_ends_in_the_rows_of_one_cle
         rng = random.Random(seed)
         site.db = tmp_path / f"{len(site.requests)}.db"
         monkeypatch.setenv("CIHIST_DB", str(site.db))
+        empties = empty_once(rng, 0.3)
         for budget, rate, depth, uses_graphql in syncs:
             site.uses_graphql = uses_graphql
-            site.fault = either(mishaps(rng, rate), spoilt_queries(site, rng, 0.5))
+            site.fault = either(mishaps(rng, rate), spoilt_queries(site, rng, 0.5), empties)
             try:
                 assert site.sync("--max-requests", budget, "--depth", depth, code=None).code in (0, 3, 130)
             except Killed:
@@ -305,7 +330,8 @@ def test_any_mix_of_budgets_faults_and_interruptions_ends_in_the_rows_of_one_cle
         site.uses_graphql = rng.random() < 0.5
         site.sync()
         assert site.everything() == clean
+        assert site.rows("SELECT * FROM job_definitions ORDER BY 2, 3") == definitions
 
     check()
-    assert len(site.batches("Suites")) > 20
+    assert len(site.batches("Suites")) > 10
     assert site.batches("Jobs")

@@ -28,9 +28,10 @@ def test_settings_have_their_lines_and_their_text():
     job = file.jobs["bake"]
     assert (file.name, file.triggers) == ("Café 🧪", {"push": None, "pull_request": None})
     assert file.concurrency.text == "concurrency:\n  group: one\n  cancel-in-progress: true"
-    assert (job.line, bool(job.environment), job.limit) == (9, True, Setting(10, 30, "timeout-minutes: &limit 30"))
+    assert (job.line, bool(job.environment), job.limit) == (9, True, Setting(10, 30))
+    assert job.limit.text == "timeout-minutes: &limit 30"
     assert [(step.line, step.name, step.uses) for step in job.steps] == [(13, None, "some/action@v1"), (14, "12", None)]
-    assert job.steps[1].limit == Setting(16, 30, "timeout-minutes: *limit")
+    assert (job.steps[1].limit, job.steps[1].limit.text) == (Setting(16, 30), "timeout-minutes: *limit")
 
 
 @pytest.mark.parametrize("saved", ["\ufeff" + TEXT, TEXT.replace("\n", "\r\n"), TEXT.replace("\n", "\r\n", 5)])

@@ -8,6 +8,7 @@ from ci_history.analysis.finding import Finding
 from ci_history.analysis.groups.faults import Fault
 from ci_history.analysis.groups.groups import Cancel
 from ci_history.analysis.groups.names import name_of
+from ci_history.analysis.kinds import Kind
 from ci_history.analysis.mutes import Mute
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.timing import sentences
@@ -59,6 +60,8 @@ def read_context(db: sqlite3.Connection, runs: Sequence[Explanation], mutes: Seq
     [(inputs, advice)] = advise_each(db, selection, coverage_of(db, selection), mutes)
     # The few runs that `explain` itself has fetched are no fair sample.
     active = [] if repos.never_listed(db, [repo]) else advice.active
+    # A job that passed close to its limit is not why its run stopped.
+    active = [one for one in active if one.kind is not Kind.NEAR_LIMIT]
     findings = {
         run_id: [one for one in active if run_id in one.holders or any(seen.run_id == run_id for seen in one.sightings)]
         for run_id in run_ids

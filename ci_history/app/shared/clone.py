@@ -1,15 +1,16 @@
 """The git clone that a command is run in, and its workflow files."""
 
+import io
 import os
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from ci_history.app.shared.atomic_write import replace_files
 from ci_history.app.shared.references import is_github, quotable, repo_name, split_url
 from ci_history.errors import UsageError
 from ci_history.github.server import Server
@@ -92,23 +93,9 @@ class Clone:
             raise Unreadable(f"it cannot be read ({problem.strerror})") from None
 
     def write(self, contents: Mapping[str, bytes]) -> None:
-        """Replaces no file until all are on the disk, so that a full disk or a kill leaves none half written."""
-        staged: dict[Path, Path] = {}
-        try:
-            for path, content in contents.items():
-                file = self._file(path)
-                descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=".cihist-", suffix=".tmp")
-                staged[file] = Path(name)
-                with os.fdopen(descriptor, "wb") as stream:
-                    stream.write(content)
-                    stream.flush()
-                    os.fsync(descriptor)
-                shutil.copymode(file, name)
-            for file, temporary in staged.items():
-                temporary.replace(file)
-        finally:
-            for temporary in staged.values():
-                temporary.unlink(missing_ok=True)
+        """What a kill leaves behind is inside .git, where nobody commits it. A worktree's .git is only a file."""
+        staging_folder = self.root / ".git" if (self.root / ".git").is_dir() else self.root
+        replace_files({self._file(path): io.BytesIO(content) for path, content in contents.items()}, staging_folder)
 
     def _file(self, path: str) -> Path:
         """The path came from the server, and the clone may be a stranger's, so neither is trusted."""

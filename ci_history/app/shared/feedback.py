@@ -4,15 +4,33 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from ci_history.sync.depth import Stage as Stage
+
+if TYPE_CHECKING:
+    from ci_history.github.budget import Limits
+    from ci_history.sync.time_left import TimeLeft
+
+
+class SyncProgress(NamedTuple):
+    repo: str
+    stage: Stage
+    requests: int
+    limits: "Limits"
+    days: tuple[int, int] | None  # Every cause is known for so many days, of so many.
+    time_left: "TimeLeft | None"
+
 
 Say = Callable[[str], None]
+ShowProgress = Callable[[SyncProgress], None]
 
 
-def say_nothing(message: str) -> None:
+def say_nothing(message: object) -> None:
     pass
 
 
-def _no_progress() -> AbstractContextManager[Say]:
+def _no_progress() -> AbstractContextManager[ShowProgress]:
     return nullcontext(say_nothing)
 
 
@@ -20,7 +38,7 @@ def _no_progress() -> AbstractContextManager[Say]:
 class Feedback:
     complain: Say = say_nothing  # Something is wrong, and even cron should hear of it.
     remark: Say = say_nothing  # This is routine, and is only for someone who is watching.
-    progress: Callable[[], AbstractContextManager[Say]] = _no_progress  # Each message replaces the one before.
+    progress: Callable[[], AbstractContextManager[ShowProgress]] = _no_progress
 
 
 SILENT = Feedback()

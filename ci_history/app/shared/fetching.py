@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import httpx
 
 from ci_history.app.shared.feedback import Feedback, say_nothing
-from ci_history.app.shared.progress import ProgressLine
+from ci_history.app.shared.progress import ProgressMeter
 from ci_history.app.shared.references import BranchRef, CommitRef, ManyRef, PullRequestRef, RunRef
 from ci_history.app.shared.settings import SIMULATED_API_URL, Settings
 from ci_history.clock import Clock
@@ -45,7 +45,7 @@ def run_sync(settings: Settings, request: SyncRequest, limits: Limits, clock: Cl
     with _connected(settings, limits, clock) as (db, client), feedback.progress() as show:
         graphql = _graphql(settings, db, client)
         # The estimate takes queries, which cron should not pay for.
-        progress = None if show is say_nothing else ProgressLine(db, client, graphql, request, show)
+        progress = None if show is say_nothing else ProgressMeter(db, client, graphql, request, show)
         outcome = sync(db, client, graphql, request, progress)
     for problem in outcome.problems:
         feedback.complain(problem)
@@ -139,6 +139,11 @@ def _refuse_read_only(settings: Settings) -> None:
         raise CihistError(f"nothing can be fetched into {settings.path}, as it or its folder is read-only")
 
 
+def new_client(settings: Settings, limits: Limits, clock: Clock) -> Client:
+    budget = RequestBudget(limits, clock, paced=settings.server.is_cloud)  # Enterprise Server sets no pace by default.
+    return Client(settings.server, find_credentials(settings.server, budget.time, settings.token_file), budget)
+
+
 def _graphql(settings: Settings, db: sqlite3.Connection, client: Client) -> GraphQL | None:
     return GraphQL(client, servers.graphql_state(db, client.server)) if settings.use_graphql else None
 
@@ -148,12 +153,12 @@ def _connected(
     settings: Settings, limits: Limits, clock: Clock, *, exclusive: bool = True
 ) -> Iterator[tuple[sqlite3.Connection, Client]]:
     """Sets up what every real fetch needs: the token, the client, the lock and the database."""
-    budget = RequestBudget(limits, clock, paced=settings.server.is_cloud)  # Enterprise Server sets no pace by default.
     with (
-        Client(settings.server, find_credentials(settings.server, budget.time, settings.token_file), budget) as client,
+        new_client(settings, limits, clock) as client,
         fetch_lock(settings.path) if exclusive else nullcontext(),
         open_database(settings.path, create=True) as db,
     ):
+        budget = client.budget
         remembered = budget.wait_until = servers.wait_until(db, settings.server)
         try:
             yield db, client

@@ -1,36 +1,26 @@
-"""The line that tells someone who is watching how far a sync has got."""
+"""Works out how far a sync has got, for someone who is watching."""
 
 import sqlite3
 
-from ci_history.app.shared.feedback import Say
+from ci_history.app.shared.feedback import ShowProgress, SyncProgress
 from ci_history.github.client import Client
-from ci_history.github.graphql import GraphQL, is_off
+from ci_history.github.graphql import GraphQL
 from ci_history.store import repositories, servers
 from ci_history.store.repositories import Repository
 from ci_history.sync.depth import STAGES, Stage
 from ci_history.sync.loop import Position
+from ci_history.sync.read_ahead import ReadAhead
 from ci_history.sync.requests_left import days_with_causes, requests_left
 from ci_history.sync.targets import SyncRequest
-from ci_history.sync.time_left import Conditions, time_left
-from ci_history.words import about, count
+from ci_history.sync.time_left import Conditions, TimeLeft, time_left
 
 RECOUNT_SECONDS = 1
 RECOUNT_SHARE = 0.05  # Counting a huge backlog may take this share of the sync's time.
 
-_STAGES = {
-    Stage.NEW_RUNS: "new runs",
-    Stage.CAUSES: "runs and causes",
-    Stage.STOPPED_JOBS: "why the other jobs stopped",
-    Stage.PREVIEWED_JOBS: "the runners and steps of stopped jobs",
-    Stage.WORKFLOW_FILES: "the workflow files",
-    Stage.GREEN_JOBS: "the jobs of runs that passed",
-    Stage.GREEN_ANNOTATIONS: "the annotations of jobs that passed",
-}
 
-
-class ProgressLine:
+class ProgressMeter:
     def __init__(
-        self, db: sqlite3.Connection, client: Client, graphql: GraphQL | None, request: SyncRequest, show: Say
+        self, db: sqlite3.Connection, client: Client, graphql: GraphQL | None, request: SyncRequest, show: ShowProgress
     ) -> None:
         self._db = db
         self._client = client
@@ -39,8 +29,8 @@ class ProgressLine:
         self._show = show
         self._recount_at = client.budget.clock.monotonic()
         self._counted_stage: Stage | None = None
-        self._days: str | None = None
-        self._time: str | None = None
+        self._days: tuple[int, int] | None = None
+        self._time: TimeLeft | None = None
 
     def __call__(self, position: Position) -> None:
         budget = self._client.budget
@@ -49,11 +39,7 @@ class ProgressLine:
             self._recount(position)
             self._counted_stage = position.stage
             self._recount_at = began + max(RECOUNT_SECONDS, (budget.clock.monotonic() - began) / RECOUNT_SHARE)
-        most = budget.limits.max_requests
-        requests = count(budget.charged, "request") if most is None else f"{budget.charged:,} of {most:,} requests"
-        doing = _STAGES[position.stage]
-        parts = [self._days, None if position.stage is Stage.CAUSES else doing] if self._days else [doing]
-        self._show(f"{position.repo}: {'; '.join(filter(None, [*parts, requests, self._time]))}")
+        self._show(SyncProgress(position.repo, position.stage, budget.charged, budget.limits, self._days, self._time))
 
     def _recount(self, position: Position) -> None:
         self._days = self._time = None
@@ -63,11 +49,10 @@ class ProgressLine:
         now, request = self._client.now(), self._request
         since = request.since.resolve(now) if request.since and not request.follow else 0
         if since and len(repos) == 1:
-            known, days = days_with_causes(self._db, repos[0], since, now)
-            self._days = f"causes known for {known} of {count(days, 'day')}"
+            self._days = days_with_causes(self._db, repos[0], since, now)
         self._time = self._time_left(repos, since, position.stopwatch.request_seconds)
 
-    def _time_left(self, repos: list[Repository], since: int, request_seconds: float | None) -> str | None:
+    def _time_left(self, repos: list[Repository], since: int, request_seconds: float | None) -> TimeLeft | None:
         budget, stages = self._client.budget, STAGES[self._request.depth]
         limits = budget.limits
         conditions = Conditions(
@@ -84,12 +69,7 @@ class ProgressLine:
             return None
         if limits.max_requests is not None and budget.charged + left.requests > limits.max_requests:
             return None  # This sync will stop before the work is done, and the count of requests shows when.
-        if not left.waits_for_quota:
-            return f"{about(left.seconds)} left"
-        how = "with waits for the quota" if limits.wait else "but the quota will stop this sync first"
-        return f"{about(left.seconds)} left, {how}"
+        return left
 
     def _can_batch(self, repo: Repository) -> bool:
-        if self._graphql is None or is_off(repo.graphql_off_until, self._client.now()):
-            return False
-        return self._graphql.can_ask(repo.name)
+        return ReadAhead(self._db, self._client, self._graphql, repo.id).usable() is not None

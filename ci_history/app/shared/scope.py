@@ -7,7 +7,7 @@ from ci_history.analysis.nearest import nearest
 from ci_history.errors import UsageError
 from ci_history.queries import repos, stored_names
 from ci_history.queries.coverage import Span
-from ci_history.queries.selection import Selection
+from ci_history.queries.selection import SKIP_WORKFLOW, Selection
 from ci_history.times import DAY, Moment, iso
 
 DEFAULT_SECONDS = 30 * DAY
@@ -23,6 +23,7 @@ class Scope:
     branches: tuple[str, ...] = ()
     events: tuple[str, ...] = ()
     owners: tuple[str, ...] = ()  # Each stands for those of its repositories that are stored.
+    skipped_workflows: tuple[str, ...] = ()
 
     @property
     def names_any(self) -> bool:
@@ -56,6 +57,8 @@ class Scope:
         selection = Selection(names, period.since, period.until)
         typed = {"workflow": self.workflows, "branch": self.branches, "event": self.events}
         filters = {name: _split(db, selection, name, values) for name, values in typed.items() if values}
+        if self.skipped_workflows:
+            filters[SKIP_WORKFLOW] = _split(db, selection, "workflow", self.skipped_workflows)
         return replace(selection, filters=filters)
 
     def unlisted_owners(self, db: sqlite3.Connection) -> tuple[str, ...]:

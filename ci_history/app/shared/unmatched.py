@@ -11,7 +11,7 @@ from ci_history.analysis.registry import RULES, Topic
 from ci_history.errors import UsageError
 from ci_history.queries import repos, stored_names
 from ci_history.queries.pools import names_pool
-from ci_history.queries.selection import Selection
+from ci_history.queries.selection import SKIP_WORKFLOW, Selection
 from ci_history.queries.workflows import Workflow, workflows_by_repo
 from ci_history.words import did_you_mean
 
@@ -58,6 +58,7 @@ def refuse_unknown_workflow(db: sqlite3.Connection, selection: Selection) -> Non
 
 def _in_filters(db: sqlite3.Connection, selection: Selection) -> list[Unmatched]:
     found = []
+    selection = selection.without(SKIP_WORKFLOW)  # One that matches nothing hides nothing.
     for name, values in selection.filters.items():
         alone = [replace(selection, filters={name: (value,)}) for value in values]
         unmatched = [one.filters for one in alone if not stored_names.has_matching_run(db, one)]

@@ -1,4 +1,4 @@
-"""What a sync is asked to do. It is apart from sync.py so that `--help` can offer the depths without httpx."""
+"""What a sync is asked to do. It is apart from rounds.py so that `--help` can offer the depths without httpx."""
 
 from dataclasses import dataclass
 
@@ -15,5 +15,6 @@ class SyncOptions:
     since: Moment | None
     depth: Depth
     max_requests: int | None
+    max_seconds: int | None
     reserve: float  # This share of the quota is left to the token's other users.
     wait: bool

@@ -1,5 +1,6 @@
 """A sync as cron runs it, or as a service that stays up."""
 
+import gc
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -50,6 +51,7 @@ def sync_every(
         while True:
             if after_round:
                 _attempt(after_round, feedback)
+            gc.collect()  # Each round leaves its client in a cycle, and an idle one never sets the collector off.
             clock.sleep(max(0, began + interval_seconds - clock.monotonic()))
             began = clock.monotonic()
             _attempt(lambda: _round(settings, options, clock, feedback), feedback)
@@ -79,7 +81,7 @@ def _with_something_to_sync(settings: Settings, options: SyncOptions) -> SyncOpt
 
 def _round(settings: Settings, options: SyncOptions, clock: Clock, feedback: Feedback) -> Outcome:
     request = SyncRequest(options.repos, options.owners, options.since, options.depth)
-    limits = Limits(max_requests=options.max_requests, reserve=options.reserve, wait=options.wait)
+    limits = Limits(options.max_requests, options.max_seconds, options.reserve, options.wait)
     try:
         outcome = run_sync(settings, request, limits, clock, feedback)
     except Busy as busy:

@@ -28,9 +28,9 @@ class _Blob(BaseModel):
     content: Text
 
 
-def list_last_commit(client: Client, repo: str, folder: str, known: ETag | None) -> Page[Commit]:
-    """Gives the last commit that touched the folder. No branch is named, so GitHub takes today's default."""
-    reply = client.get(f"/repos/{repo}/commits", {"path": folder, "per_page": 1}, known)
+def list_last_commit(client: Client, repo: str, path: str, known: ETag | None) -> Page[Commit]:
+    """Gives the last commit that touched the path. No branch is named, so GitHub takes today's default."""
+    reply = client.get(f"/repos/{repo}/commits", {"path": path, "per_page": 1}, known)
     return to_page(reply, 1, _commit)
 
 

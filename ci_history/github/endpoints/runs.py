@@ -26,6 +26,7 @@ def search_runs(client: Client, repo: str, search: RunSearch, page: int, known: 
         "head_sha": search.head_sha,
         "branch": search.branch,
         "event": search.event,
+        "status": search.status,
         "created": None if search.first is None else _created(search.first, search.last),
         "exclude_pull_requests": "true",
         "per_page": PAGE_SIZE,

@@ -11,7 +11,7 @@ from ci_history.errors import CihistError
 from ci_history.github.endpoints.jobs import get_run_id_of_job, list_annotation_counts, list_annotations
 from ci_history.github.errors import Forbidden, NeedsSingleSignOn, RequestFailed
 from ci_history.github.pages import Page, each_page
-from ci_history.github.values import Annotation, AnnotationCount, ETag, Job
+from ci_history.github.values import Annotation, AnnotationCount, ETag, Job, errors_in
 from ci_history.store import annotations, etags, repositories, verdicts
 from ci_history.store.backlog import JobRef, PendingFetch
 from ci_history.store.failed_fetches import FetchKey, Subject
@@ -30,9 +30,9 @@ MOST_404S = 5
 class ChecksForbidden(Forbidden):
     def __init__(self, refusal: object) -> None:
         super().__init__(
-            f"the token may not read annotations, so causes stay unread ({refusal}). No fine-grained personal token"
-            " can on a private repository: use a classic token with the repo scope, or a GitHub App with"
-            " Checks: read"
+            f"the token may not read annotations ({refusal}), so causes are inferred from the workflow files or stay"
+            " unread. No fine-grained personal token can on a private repository. To confirm them, use a classic token"
+            " with the repo scope, or a GitHub App with Checks: read"
         )
 
 
@@ -89,7 +89,9 @@ class ReadAnnotations(Task[_Batch]):
         for read in result.jobs:
             job, page = read.job, read.first_page
             _store(db, read)
-            if page and now - (job.completed_at or 0) < LAG_SECONDS and _lacks_a_message(read):
+            may_be_late = now - (job.completed_at or 0) < LAG_SECONDS and _lacks_a_message(read)
+            # The runner leaves a message on every job that it stops, so a reply with none is doubted once.
+            if page and (may_be_late or (not read.annotations and annotations.was_stopped_at_work(db, job.id))):
                 annotations.set_recheck(db, job.id, now + LAG_SECONDS)
                 etags.save(db, _etag_key(job), self._repo_id, None if page.has_next else page.etag)
         if any(read.first_page for read in result.jobs):
@@ -120,7 +122,7 @@ class RetryGoneAnnotations(Task[_JobAnnotations]):
 
 
 class RecheckAnnotations(Task[_JobAnnotations]):
-    """Reads a job once more, in case GitHub's message was late."""
+    """Reads a job once more, in case GitHub's message was late, or its reply empty by mistake."""
 
     def __init__(self, db: sqlite3.Connection, job: JobRef) -> None:
         self.key = FetchKey(Subject.JOB, job.id)
@@ -131,7 +133,8 @@ class RecheckAnnotations(Task[_JobAnnotations]):
         yield _fetch_annotations(source, self._job, self._etag)
 
     def save(self, db: sqlite3.Connection, result: _JobAnnotations, now: int) -> Saved:
-        _store(db, result)
+        if result.annotations:  # An empty reply must not wipe out what the first one brought.
+            _store(db, result)
         annotations.set_recheck(db, self._job.id, None)
         etags.drop(db, _etag_key(self._job))
         verdicts.classify_attempt(db, self._job.run_id, self._job.attempt)
@@ -199,19 +202,15 @@ def _job_exists(source: RepoSource, job: JobRef) -> bool:
     return source.unless_gone(lambda: get_run_id_of_job(source.client, source.name, job.id)) is not None
 
 
-def _errors(read: _JobAnnotations) -> list[str]:
-    return [note.message for note in read.annotations if note.level in ("failure", None) and note.message]
-
-
 def _cause_told(read: _JobAnnotations) -> Cause | None:
-    message = most_telling(_errors(read))
+    message = most_telling(errors_in(read.annotations))
     said = read_message(message) if message else None
     return said.cause if said else None
 
 
 def _lacks_a_message(read: _JobAnnotations) -> bool:
     if read.job.conclusion == "failure":
-        return not _errors(read)
+        return not errors_in(read.annotations)
     return read.job.conclusion in ("cancelled", "timed_out") and _cause_told(read) is None
 
 

@@ -40,11 +40,17 @@ class ReadSuites(Batch):
         self._suites = suites
 
     def save(self, db: sqlite3.Connection, result: Nodes, now: int) -> Saved:
-        for position in sorted(result.doubtful.union(result.found)):
+        suites = {
+            position: checks.parse_suite(result.found.get(position), self._suites[position].suite_id)
+            for position in sorted(result.doubtful.union(result.found))
+        }
+        # An overworked GraphQL empties the rest of its reply in silence.
+        last_with_jobs = max((position for position, suite in suites.items() if suite and suite.has_jobs), default=-1)
+        for position, suite in suites.items():
             asked = self._suites[position]
-            suite = checks.parse_suite(result.found.get(position), asked.suite_id)
-            is_sound = suite and _fits(suite, asked) and not previews.any_is_stored(db, suite)
-            previews.save_suite(db, asked.run_id, suite if is_sound else None)
+            is_sound = suite and position <= last_with_jobs and _fits(suite, asked)
+            is_new = suite and not previews.any_is_stored(db, suite)
+            previews.save_suite(db, asked.run_id, suite if is_sound and is_new else None)
         return super().save(db, result, now)
 
 

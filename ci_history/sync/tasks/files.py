@@ -4,9 +4,10 @@ import sqlite3
 from collections.abc import Iterator
 
 from ci_history.github.endpoints.files import get_blob, list_files, list_last_commit
+from ci_history.github.errors import InconsistentResponse
 from ci_history.github.pages import Page
 from ci_history.github.values import Commit, FolderEntry
-from ci_history.store import etags, job_names, repositories, workflow_files
+from ci_history.store import etags, inferences, job_names, repositories, workflow_files
 from ci_history.store.failed_fetches import FetchKey, Subject
 from ci_history.store.repositories import FilesProblem, Repository
 from ci_history.sync.source import RepoSource
@@ -55,6 +56,8 @@ class ListFiles(Task[list[FolderEntry]]):
 
     def fetch(self, source: RepoSource) -> Iterator[list[FolderEntry]]:
         entries = list_files(source.client, source.name, FOLDER, self._commit)
+        if not entries:
+            raise InconsistentResponse("GitHub lists an empty folder, which git cannot hold")
         yield [entry for entry in entries if entry.path.lower().endswith((".yml", ".yaml"))]
 
     def save(self, db: sqlite3.Connection, result: list[FolderEntry], now: int) -> Saved:
@@ -77,6 +80,27 @@ class FetchBlob(Task[bytes]):
         return Saved()
 
 
+class DateFile(Task[int | None]):
+    """Learns since when one file has been in force. The folder's last commit is only the latest that this can be."""
+
+    key = FetchKey(Subject.FILES)
+
+    def __init__(self, repo_id: int, path: str) -> None:
+        self._repo_id = repo_id
+        self._path = path
+
+    def fetch(self, source: RepoSource) -> Iterator[int | None]:
+        commits = list_last_commit(source.client, source.name, self._path, None).every_row()
+        if not commits:
+            raise InconsistentResponse("GitHub lists a file that no commit made")
+        yield commits[0].made_at
+
+    def save(self, db: sqlite3.Connection, result: int | None, now: int) -> Saved:
+        workflow_files.save_date(db, self._repo_id, self._path, result)
+        inferences.try_again(db, self._repo_id)
+        return Saved()
+
+
 def drop_files(db: sqlite3.Connection, repo_id: int) -> None:
     """Their blobs stay."""
     _replace_files(db, repo_id, None, [])
@@ -90,6 +114,7 @@ def drop_commit(db: sqlite3.Connection, repo_id: int) -> None:
 def _replace_files(db: sqlite3.Connection, repo_id: int, commit: str | None, entries: list[FolderEntry]) -> None:
     workflow_files.save_listing(db, repositories.get(db, repo_id), entries)
     job_names.drop_traces(db, repo_id)
+    inferences.try_again(db, repo_id)
     repositories.update(db, repo_id, files_commit=commit)
 
 

@@ -9,7 +9,7 @@ from ci_history.github.endpoints.jobs import list_jobs_of_attempt, list_jobs_of_
 from ci_history.github.errors import InconsistentResponse, InvalidResponse, NotFound, RequestFailed
 from ci_history.github.pages import PAGE_SIZE, Page, each_page, too_many_pages
 from ci_history.github.values import ETag, Job
-from ci_history.store import jobs
+from ci_history.store import jobs, previews
 from ci_history.store.backlog import PendingFetch
 from ci_history.store.failed_fetches import FetchKey, Subject
 from ci_history.store.jobs import JobList
@@ -34,6 +34,7 @@ class FetchJobList(Task[_Progress]):
 
     def __init__(self, db: sqlite3.Connection, repo_id: int, pending: PendingFetch) -> None:
         self.key = FetchKey(Subject.ATTEMPT, pending.run_id, pending.attempt)
+        self._repo_id = repo_id
         self._lists_of_run = jobs.pending_lists(db, pending.run_id)
         self._stored_ids = jobs.stored_ids(db, pending.run_id, pending.attempt)
 
@@ -58,6 +59,8 @@ class FetchJobList(Task[_Progress]):
             yield _Progress(job_list, [], Evidence.PENDING)
 
     def save(self, db: sqlite3.Connection, result: _Progress, now: int) -> Saved:
+        if previews.hold_against_list(db, result.job_list, result.jobs, is_whole=result.state is Evidence.READ):
+            previews.distrust_if_often_wrong(db, self._repo_id, now)
         jobs.save_jobs(db, result.job_list, result.jobs)
         jobs.set_progress(db, result.job_list, result.state)
         return Saved(finished=result.state is not Evidence.PENDING, problem=result.problem)
