@@ -15,7 +15,9 @@ def name_of(groups: Groups, attempt: Attempt, beside: Attempt | None = None) -> 
         name = f"a re-run of {name}"
     if beside and beside.workflow_id != attempt.workflow_id:
         return f"{groups.history.workflow(attempt.workflow_id)} for {name}"
-    return f"a second run for {name}" if beside and name == name_of(groups, beside) else name
+    if beside and name == name_of(groups, beside):
+        return f"another {name.removeprefix('a ')}" if name.startswith("a ") else f"a second run for {name}"
+    return name
 
 
 def who_cancelled_whom(groups: Groups, cancel: Cancel) -> str:

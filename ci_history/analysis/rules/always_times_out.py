@@ -26,10 +26,6 @@ def _wording(case: Case, streak: Streak) -> Wording:
     good, bad = streak.last_good.head_sha if streak.last_good else None, streak.timeouts[0].run.head_sha
     commits = (good, bad) if good and bad and good != bad else None
     changes = compare_url(case.series.history.repo.url, *commits) if commits else None
-    by_limit = Counter(one.run.limit_seconds for one in reversed(streak.timeouts))
-    limits = ", ".join(
-        f"{times:,} at {duration(seconds) if seconds else 'an unknown limit'}" for seconds, times in by_limit.items()
-    )
     since = f", from commit {short_sha(bad)} on" if bad else ""
     step = latest.step.name if latest.step else None
     look = "Hung, or just more work? The end of the log tells."
@@ -37,7 +33,7 @@ def _wording(case: Case, streak: Streak) -> Wording:
         title="times out every time",
         title_once_fixed="no longer times out",
         figures=[
-            f"Its last {len(streak.timeouts):,} runs all timed out ({limits}){since}.",
+            f"Its last {len(streak.timeouts):,} runs all timed out {_at_limits(streak)}{since}.",
             _last_good(good, bad),
             sentences.gain(latest) or (f'It stops in "{step}".' if step else None),
             sentences.unreachable_limit(case.series, case.trouble.worst, latest),
@@ -48,6 +44,13 @@ def _wording(case: Case, streak: Streak) -> Wording:
         commits=commits,
         fields={"step": step, "last_good_sha": good, "first_bad_sha": bad, "compare_url": changes},
     )
+
+
+def _at_limits(streak: Streak) -> str:
+    limits = (one.run.limit_seconds for one in reversed(streak.timeouts))
+    tally = Counter(f"at {duration(seconds) if seconds else 'an unknown limit'}" for seconds in limits)
+    each = ", ".join(f"{times:,} {limit}" for limit, times in tally.items())
+    return f"({each})" if len(tally) > 1 else next(iter(tally))
 
 
 def _last_good(good: str | None, bad: str | None) -> str:

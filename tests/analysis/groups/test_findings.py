@@ -194,3 +194,9 @@ def test_each_lost_result_is_in_one_finding_or_unexplained(pairs, key):
     advice = advise(group_inputs(runs, {CI: grouped(key, "[push, pull_request, schedule]")} if key else {}))
     told = [seen.key for one in (*advice.findings, *advice.unexplained) for seen in one.sightings]
     assert sorted(told) == sorted(one.key for harm in (Harm.LOST, Harm.UNCLEAR) for one in advice.cancelled(harm))
+
+
+def test_two_runs_of_one_name_are_told_apart():
+    manual = MAIN | {"event": "workflow_dispatch"}
+    [lost] = advise(group_inputs(pair(manual, manual), {})).unexplained
+    assert "another manual run on main cancelled the first" in lost.note

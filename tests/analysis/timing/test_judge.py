@@ -285,3 +285,8 @@ def test_gradual_growth_names_no_commits():
     finding = only([run for step in range(40) for run in green(test=8 + step / 4)], workflow(20))
     assert "It grew" in finding.figures
     assert finding.changes_url is None
+
+
+@pytest.mark.parametrize(("last", "said"), [(30, "out at 30 min,"), (40, "out (1 at 40 min, 2 at 30 min),")])
+def test_a_row_counts_its_timeouts_by_limit_only_if_there_are_several(last, said):
+    assert said in only(green(10) + ended(times=2, install=30) + ended(install=last)).figures
