@@ -12,7 +12,7 @@ from ci_history.analysis.timing.judge import judge
 from ci_history.analysis.timing.series import JobSeries, Leg, legs_by_job
 from ci_history.causes.model import Attempt
 from ci_history.queries.coverage import Coverage, Span
-from ci_history.queries.executions import Execution, Step
+from ci_history.queries.executions import Execution, TimedStep
 from ci_history.queries.workflow_files import MissingFiles
 from ci_history.queries.workflows import Workflow
 from ci_history.store.repositories import Repository
@@ -85,7 +85,7 @@ def _execution(ran, at, steps):
     job_id, seconds = next(_ids), {name: round(minutes * MINUTE) for name, minutes in ran.steps.items()}
     last, whole = list(seconds)[-1], sum(seconds.values())
     conclusion = {"success": "success", "failure": "failure", "step_timeout": "failure"}.get(ran.ending, "cancelled")
-    own = [Step(name, conclusion if name == last else "success", each) for name, each in seconds.items()]
+    own = [TimedStep(name, conclusion if name == last else "success", each) for name, each in seconds.items()]
     steps.by_job[job_id] = own if ran.has_steps else []
     return Execution(
         *(at, whole, job_id, job_id, 1, 1, ran.job, conclusion),

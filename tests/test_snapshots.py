@@ -64,7 +64,7 @@ def test_the_demo_prints_what_it_printed_before(site, monkeypatch):
     site.db = Path(site.db.name)
     monkeypatch.setenv("CIHIST_DB", str(site.db))
     for name, printed in outputs(site).items():
-        printed = printed.replace(f"{Path.cwd()}/", "")
+        printed = printed.replace(f"{Path.cwd().as_uri()}/", "")
         if os.environ.get("UPDATE_SNAPSHOTS"):
             (SNAPSHOTS / name).write_text(printed, "utf-8", newline="\n")
         assert printed == (SNAPSHOTS / name).read_text("utf-8"), name

@@ -86,7 +86,7 @@ class Doubt:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class RepoFacts:
     """What is known of one repository."""
 
     totals: Totals
@@ -104,7 +104,7 @@ class Checked:
     muted: list[MutedFinding]  # Each would have been an alarm.
 
 
-def check(evidence: Evidence, thresholds: Thresholds, mutes: Sequence[Mute], now: int, clock_now: int) -> Checked:
+def check(evidence: RepoFacts, thresholds: Thresholds, mutes: Sequence[Mute], now: int, clock_now: int) -> Checked:
     """`now` is never before the last sync, while `clock_now` is what this machine says."""
     totals, advice, kinds = evidence.totals, evidence.advice, thresholds.kinds
     [coverage] = totals.coverage
@@ -138,7 +138,7 @@ def check(evidence: Evidence, thresholds: Thresholds, mutes: Sequence[Mute], now
     return Checked(coverage, alarms, list(dict.fromkeys(doubts)), muted)
 
 
-def _doubts_about_syncs(evidence: Evidence, thresholds: Thresholds, now: int, clock_now: int) -> Iterator[Doubt]:
+def _doubts_about_syncs(evidence: RepoFacts, thresholds: Thresholds, now: int, clock_now: int) -> Iterator[Doubt]:
     [coverage] = evidence.totals.coverage
     synced_at = coverage.repo.synced_at
     if coverage.repo.not_found and evidence.is_named:
@@ -175,7 +175,7 @@ def _doubts_about_rate(rate: Rate, spots: BlindSpots) -> list[Doubt]:
     return ([Doubt(Gap.RATE, rate=rate)] if rate.unknown else []) + _told(spots)
 
 
-def _doubts_about_findings(evidence: Evidence, thresholds: Thresholds) -> Iterator[Doubt]:
+def _doubts_about_findings(evidence: RepoFacts, thresholds: Thresholds) -> Iterator[Doubt]:
     totals = evidence.totals
     for unjudged in evidence.advice.unjudged:
         kinds = thresholds.named_kinds if unjudged.lacks_files else thresholds.kinds
@@ -187,7 +187,7 @@ def _doubts_about_findings(evidence: Evidence, thresholds: Thresholds) -> Iterat
         yield Doubt(Gap.CAUSES_NOT_READ)
 
 
-def _doubts_about_timeouts(evidence: Evidence, kinds: frozenset[Kind], mutes: Sequence[Mute], now: int) -> list[Doubt]:
+def _doubts_about_timeouts(evidence: RepoFacts, kinds: frozenset[Kind], mutes: Sequence[Mute], now: int) -> list[Doubt]:
     spots, advice = evidence.blind_spots, evidence.advice
     unknown_errors = [stop for stop in spots.unknown_errors if stop.is_recent(now)]
     if not kinds & _OF_TIMEOUTS:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from ci_history.analysis import alarms
 from ci_history.analysis.advice import Advice
-from ci_history.analysis.alarms import MAX_AGE, Alarm, Checked, Doubt, Evidence, Gap, Thresholds
+from ci_history.analysis.alarms import MAX_AGE, Alarm, Checked, Doubt, Gap, RepoFacts, Thresholds
 from ci_history.analysis.kinds import parse_id
 from ci_history.analysis.life import QUIET_SECONDS
 from ci_history.analysis.mutes import Mute
@@ -102,7 +102,7 @@ def remember(settings: Settings, result: CheckResult, written: Collection[Alarm]
                 told_alarms.update(db, repo_id, [*new, *memory.still_on], memory.ended)
 
 
-def _evidence(db: sqlite3.Connection, selection: Selection, request: CheckRequest) -> Iterator[tuple[str, Evidence]]:
+def _evidence(db: sqlite3.Connection, selection: Selection, request: CheckRequest) -> Iterator[tuple[str, RepoFacts]]:
     by_repo, workflows = count_by_repo(db, selection), workflows_by_repo(db)
     whole, named = combined(by_repo.values()), repos.current_names(db, request.scope.repos)
     spots = blind_spots.by_repo(db, selection, whole)
@@ -110,7 +110,7 @@ def _evidence(db: sqlite3.Connection, selection: Selection, request: CheckReques
     for name, totals in by_repo.items():
         advice = next(advised)[1] if request.thresholds.kinds else Advice()
         is_named = name in named or totals.coverage[0].repo.following == Following.BY_NAME
-        yield name, Evidence(totals, advice, spots[name], workflows.get(name, {}), is_named)
+        yield name, RepoFacts(totals, advice, spots[name], workflows.get(name, {}), is_named)
 
 
 def _doubts_about_selection(db: sqlite3.Connection, selection: Selection) -> Iterator[Doubt]:

@@ -3,32 +3,38 @@
 import sqlite3
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 
+from ci_history.analysis.files import Files
+from ci_history.analysis.groups.groups import Groups
+from ci_history.analysis.history import History
 from ci_history.analysis.review.change import ReviewedChange, ReviewVerdict
 from ci_history.analysis.review.groups import review_groups
 from ci_history.analysis.review.limits import StoredJobs, review_limits
-from ci_history.analysis.rule_input import RuleInput
 from ci_history.app.report.build import Report, ReportRequest, read_after_fetching, read_report
-from ci_history.app.shared.advising import read_each
 from ci_history.app.shared.clone import Clone, demo_clone
 from ci_history.app.shared.default_repo import locate
 from ci_history.app.shared.feedback import SILENT, Feedback
 from ci_history.app.shared.reading import is_demo
+from ci_history.app.shared.rule_inputs import judge_jobs, read_history
 from ci_history.app.shared.scope import Scope
 from ci_history.app.shared.settings import Settings
 from ci_history.clock import Clock
 from ci_history.errors import CihistError, UsageError
 from ci_history.queries import executions
+from ci_history.queries.workflows import workflows_by_repo
 from ci_history.store import workflow_files
-from ci_history.workflows.comparison import Comparison
+from ci_history.store.repositories import Repository
+from ci_history.workflows.comparison import FileComparison
 from ci_history.workflows.files import ParsedFiles
-from ci_history.workflows.model import Unreadable, blob_sha
+from ci_history.workflows.model import FOLDER, Unreadable, blob_sha
 
 
 @dataclass(frozen=True)
 class Review:
     base: str | None  # None stands for the default branch as last synced.
+    folder: Path  # The edited files are here.
     changes: list[ReviewedChange]  # The worst come first.
     deleted: list[str]
     broken_before: list[str]  # The base's copy of these does not parse, so all that they hold counts as new.
@@ -48,17 +54,20 @@ def run_review(settings: Settings, scope: Scope, base: str | None, clock: Clock,
 
     def read(db: sqlite3.Connection) -> Review:
         report = read_report(db, settings, request, clock, with_advice=False)
-        [inputs] = read_each(db, report.figures.selection, report.figures.totals.coverage)
-        before = _as_last_synced(db, inputs, clone) if at_base is None else at_base
-        edit = _compare(before, after, inputs.history.repo.name)
-        name_ids, period = executions.name_ids(db, inputs.history.repo.id), inputs.history.period
-        runs_of = cache(lambda key: executions.ended_since(db, name_ids[key], period.since, period.until))
-        stored = StoredJobs(name_ids, runs_of, executions.StoredSteps(db))
-        changes = [*review_limits(edit, inputs, stored), *review_groups(edit, inputs)]
+        [coverage] = report.figures.totals.coverage
+        workflows = workflows_by_repo(db).get(coverage.repo.name, {})
+        history, files = read_history(db, report.figures.selection, coverage, workflows)
+        before = _as_last_synced(db, coverage.repo, files, clone) if at_base is None else at_base
+        edit = _compare(before, after, coverage.repo.name)
+        changes = [
+            *review_limits(edit, history, _stored_jobs(db, history, files)),
+            *review_groups(edit, Groups(history, before, partial(executions.jobs_of, db))),
+        ]
         changes.sort(key=lambda change: (list(ReviewVerdict).index(change.verdict), change.path, change.line))
         deleted = [path for path in edit.old_files if path not in edit.paths]
         broken_before = [path for path in edit.edited if path in before.problems]
-        return Review(base, changes, deleted, broken_before, base is not None and clone.is_behind(base), report)
+        is_behind = base is not None and clone.is_behind(base)
+        return Review(base, clone.root / FOLDER, changes, deleted, broken_before, is_behind, report)
 
     return read_after_fetching(settings, request, clock, feedback, read)
 
@@ -74,9 +83,19 @@ def _locate(settings: Settings, scope: Scope) -> tuple[str, Clone]:
     return checkout.repo, checkout.clone
 
 
-def _as_last_synced(db: sqlite3.Connection, inputs: RuleInput, clone: Clone) -> ParsedFiles:
+def _stored_jobs(db: sqlite3.Connection, history: History, files: Files) -> StoredJobs:
+    name_ids, period = executions.name_ids(db, history.repo.id), history.period
+    return StoredJobs(
+        keys=name_ids,
+        runs_of=cache(lambda key: executions.ended_since(db, name_ids[key], period.since, period.until)),
+        steps=executions.StoredSteps(db),
+        judgements=cache(lambda: judge_jobs(db, history, files)),
+    )
+
+
+def _as_last_synced(db: sqlite3.Connection, repo: Repository, files: Files, clone: Clone) -> ParsedFiles:
     """A file without runs is listed but never fetched. The clone has it, as a rule."""
-    listed, missing = workflow_files.listed(db, inputs.history.repo), inputs.files.missing
+    listed, missing = workflow_files.listed(db, repo), files.missing
     unfetched = {path: file.blob_sha for path, file in listed.items() if not file.is_fetched}
     contents = {}
     for path, sha in unfetched.items():
@@ -85,20 +104,20 @@ def _as_last_synced(db: sqlite3.Connection, inputs: RuleInput, clone: Clone) -> 
         with suppress(Unreadable):
             contents |= {path: own} if blob_sha(own := clone.read(path)) == sha else {}
     if unfetched.keys() - contents.keys() or (not listed and (missing.problem or missing.awaits_sync)):
-        branch = inputs.history.repo.default_branch or "main"
+        branch = repo.default_branch or "main"
         raise CihistError(
             f"the workflow files of {branch} are not all stored. Name what to compare with, as in"
             f" `cihist review origin/{branch}`"
         )
-    return inputs.files.parsed.with_contents(contents)
+    return files.parsed.with_contents(contents)
 
 
-def _compare(before: ParsedFiles, after: ParsedFiles, repo: str) -> Comparison:
+def _compare(before: ParsedFiles, after: ParsedFiles, repo: str) -> FileComparison:
     edited = before.differing(after)
     for path in edited:
         if path in after.changed_at and path not in after:
             raise CihistError(f"{path} cannot be reviewed: {after.problems[path]}. Mend it, and review again")
     try:
-        return Comparison(before, after, edited, repo)
+        return FileComparison(before, after, edited, repo)
     except Unreadable as reason:
         raise CihistError(f"nothing was reviewed: {reason}") from None

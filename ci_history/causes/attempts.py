@@ -19,30 +19,30 @@ SHORTEST_LIMIT_SECONDS = 60
 
 
 @dataclass(frozen=True, slots=True)
-class Judgement:
+class AttemptJudgement:
     verdict: Verdict
     read_next: int | None = None  # This job's annotations could still change the verdict.
 
 
-def judge_attempt(conclusion: str | None, siblings: Siblings) -> Judgement:
+def judge_attempt(conclusion: str | None, siblings: Siblings) -> AttemptJudgement:
     if conclusion not in STOPPED:
-        return Judgement(NO_CAUSE)
+        return AttemptJudgement(NO_CAUSE)
     missing = missing_evidence(siblings)
     read_next = next((job.id for job in missing if job.annotations is Evidence.PENDING), None)
     verdicts = [siblings.verdict(job) for job in siblings.in_order]
     if timeout := next((verdict for verdict in verdicts if verdict.cause in TIMEOUTS), None):
-        return Judgement(timeout, read_next)
+        return AttemptJudgement(timeout, read_next)
     if missing:
         if inferred := next((job.inferred for job in missing if siblings.verdict(job) is job.inferred), None):
-            return Judgement(inferred, read_next)
-        return Judgement(unread(Evidence.GONE if read_next is None else Evidence.PENDING), read_next)
+            return AttemptJudgement(inferred, read_next)
+        return AttemptJudgement(unread(Evidence.GONE if read_next is None else Evidence.PENDING), read_next)
     if conclusion == "timed_out":
-        return Judgement(Verdict(Cause.JOB_TIMEOUT, Basis.CONCLUSION))
+        return AttemptJudgement(Verdict(Cause.JOB_TIMEOUT, Basis.CONCLUSION))
     if annotated := [verdict for verdict in verdicts if verdict.basis is Basis.ANNOTATION]:
-        return Judgement(min(annotated, key=lambda verdict: verdict.cause is Cause.FAIL_FAST))
+        return AttemptJudgement(min(annotated, key=lambda verdict: verdict.cause is Cause.FAIL_FAST))
     if refused := next((verdict for verdict in verdicts if verdict.cause is Cause.BLOCKED), None):
-        return Judgement(refused)
-    return Judgement(UNKNOWN if conclusion == "cancelled" or UNKNOWN in verdicts else NO_CAUSE)
+        return AttemptJudgement(refused)
+    return AttemptJudgement(UNKNOWN if conclusion == "cancelled" or UNKNOWN in verdicts else NO_CAUSE)
 
 
 def missing_evidence(siblings: Siblings) -> list[StoppedJob]:

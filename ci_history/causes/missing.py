@@ -3,7 +3,7 @@
 from collections.abc import Set
 from enum import StrEnum
 
-from ci_history.causes.attempts import Judgement
+from ci_history.causes.attempts import AttemptJudgement
 from ci_history.causes.vocabulary import NEVER_RAN, STOPPED, Evidence
 
 
@@ -27,7 +27,7 @@ def find_missing(
     status: str,
     conclusion: str | None,
     job_list: Evidence,
-    judgement: Judgement,
+    judgement: AttemptJudgement,
     conclusions_of_unread_jobs: Set[str | None],
     *,
     is_previewed: bool = False,

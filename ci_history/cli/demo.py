@@ -39,12 +39,9 @@ def demo(
     with output_to(output, settings) as out:
         # These notes go with a table, but must stay out of data and documents.
         notes = sys.stdout if out is sys.stdout and output_format is ReportFormat.TABLE else sys.stderr
-        requests = sync_demo(settings, clock)
-        print(
-            f"Simulated data: {NAME} is made up, and took {requests:,} requests to sync.\n",
-            file=notes,
-            flush=True,
-        )
+        sync_demo(settings, clock)
+        write_example_edit(settings)
+        print(f"Simulated data: {NAME} is made up.\n", file=notes, flush=True)
         scope = Scope((NAME,), since=Moment(REPORTED_DAYS * DAY, is_age=True))
         report = build_report(
             settings,
@@ -58,7 +55,6 @@ def demo(
         )
         print_report(report, output_format, out, show_all=show_all)
     db_flag = f"--db {shlex.quote(str(settings.path))}"
-    folder = write_example_edit(settings)
-    print(f"\nreview tries the edit in {folder}\nNext, try:", file=notes)
+    print("\nNext, try:", file=notes)
     for command in (f"explain '#{EXAMPLE_PULL_REQUEST}'", "limits", "fix", "review"):
         print(f"  cihist {command} {db_flag}", file=notes)

@@ -63,9 +63,10 @@ def unknown_errors(db: sqlite3.Connection, selection: Selection, totals: Totals)
     return _stops(db, selection, condition) if totals.count(Cause.UNKNOWN) else []
 
 
-def infers_without_annotations(db: sqlite3.Connection, selection: Selection, totals: Totals) -> bool:
+def infers_without_annotations(db: sqlite3.Connection, selection: Selection) -> bool:
     condition = "basis = 'inferred' AND (SELECT annotations FROM jobs WHERE id = job_id) != 'read'"
-    return any(tally.inferred for tally in totals.causes.values()) and bool(_stops(db, selection, condition))
+    has_any = db.execute("SELECT 1 FROM jobs WHERE inferred_cause IS NOT NULL LIMIT 1").fetchone()
+    return bool(has_any and _stops(db, selection, condition))
 
 
 def _stops(db: sqlite3.Connection, selection: Selection, condition: str) -> list[Stop]:

@@ -54,7 +54,7 @@ class Execution(NamedTuple):
         return self.cause in TIMEOUTS
 
 
-class Step(NamedTuple):
+class TimedStep(NamedTuple):
     name: str
     conclusion: str | None
     seconds: int
@@ -63,9 +63,9 @@ class Step(NamedTuple):
 class Steps(Protocol):
     """Steps are many, so they are read only for the runs that a judgement turns out to need."""
 
-    def of(self, runs: Sequence[Execution]) -> list[Sequence[Step]]: ...
+    def of(self, runs: Sequence[Execution]) -> list[Sequence[TimedStep]]: ...
 
-    def named(self, runs: Sequence[Execution], names: Collection[str]) -> list[tuple[Execution, Step]]: ...
+    def named(self, runs: Sequence[Execution], names: Collection[str]) -> list[tuple[Execution, TimedStep]]: ...
 
 
 class UnfetchedAttempt(NamedTuple):
@@ -152,20 +152,20 @@ def jobs_of(db: sqlite3.Connection, run_ids: Iterable[int]) -> Mapping[AttemptKe
 class StoredSteps:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._known: dict[int, list[Step]] = {}
+        self._known: dict[int, list[TimedStep]] = {}
 
-    def of(self, runs: Sequence[Execution]) -> list[Sequence[Step]]:
+    def of(self, runs: Sequence[Execution]) -> list[Sequence[TimedStep]]:
         if new := [run for run in runs if run.job_id not in self._known]:
             self._known |= {run.job_id: [] for run in new}
             for run, step in self._read(new, "TRUE"):
                 self._known[run.job_id].append(step)
         return [self._known[run.job_id] for run in runs]
 
-    def named(self, runs: Sequence[Execution], names: Collection[str]) -> list[tuple[Execution, Step]]:
+    def named(self, runs: Sequence[Execution], names: Collection[str]) -> list[tuple[Execution, TimedStep]]:
         condition = "name_id IN (SELECT id FROM step_names WHERE name IN (SELECT value FROM json_each(:names)))"
         return self._read(runs, condition, names=json.dumps(list(names)))
 
-    def _read(self, runs: Sequence[Execution], condition: str, **params: str) -> list[tuple[Execution, Step]]:
+    def _read(self, runs: Sequence[Execution], condition: str, **params: str) -> list[tuple[Execution, TimedStep]]:
         """A step that GitHub never marked as ended is taken to have run until its job did."""
         by_id = {run.job_id: run for run in runs}
         query = f"""
@@ -175,6 +175,6 @@ class StoredSteps:
         """
         rows = self._db.execute(query, {"ids": json.dumps(list(by_id)), **params})
         return [
-            (by_id[job_id], Step(name, conclusion, by_id[job_id].ended_at - began if seconds is None else seconds))
+            (by_id[job_id], TimedStep(name, conclusion, by_id[job_id].ended_at - began if seconds is None else seconds))
             for job_id, name, conclusion, seconds, began in rows
         ]

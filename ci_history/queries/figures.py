@@ -4,9 +4,9 @@ import sqlite3
 from dataclasses import dataclass
 
 from ci_history.queries import totals as counting
+from ci_history.queries.breakdown import BreakdownRow, break_down
 from ci_history.queries.by import By
 from ci_history.queries.group_families import fold
-from ci_history.queries.groups import Group, break_down
 from ci_history.queries.selection import Selection
 from ci_history.queries.totals import Totals
 
@@ -28,8 +28,8 @@ class Figures:
     before: PeriodBefore
     hidden_timeouts: int
     by: By | None
-    groups: list[Group]
-    folded_groups: list[Group]  # These are `groups`, with like concurrency groups added together.
+    groups: list[BreakdownRow]
+    folded_groups: list[BreakdownRow]  # These are `groups`, with like concurrency groups added together.
 
 
 def gather(db: sqlite3.Connection, selection: Selection, by: By | None = None) -> Figures:

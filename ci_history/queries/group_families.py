@@ -4,14 +4,14 @@ import re
 import sqlite3
 from collections import defaultdict
 
-from ci_history.queries.groups import Group, worst_first
+from ci_history.queries.breakdown import BreakdownRow, worst_first
 from ci_history.queries.selection import Selection
 
 _REF = re.compile(r"refs/pull/\d+/(merge|head)|refs/(heads|tags)/\S+")
 _NUMBER_OR_COMMIT = re.compile(r"(?<![^\W_])(\d+|[0-9a-f]{40})(?![^\W_])")
 
 
-def fold(db: sqlite3.Connection, selection: Selection, groups: list[Group]) -> list[Group]:
+def fold(db: sqlite3.Connection, selection: Selection, groups: list[BreakdownRow]) -> list[BreakdownRow]:
     """A group that has no relatives keeps its own name."""
     query = f"""
         SELECT repo, concurrency_group, min(branch) FROM attempt_outcomes
@@ -37,8 +37,8 @@ def family_name(group: str, branch: str | None) -> str:
     return _NUMBER_OR_COMMIT.sub("*", _REF.sub("*", group))
 
 
-def _added_up(name: str | None, members: list[Group]) -> Group:
-    family = Group(members[0].repo, name, counts_jobs=False)
+def _added_up(name: str | None, members: list[BreakdownRow]) -> BreakdownRow:
+    family = BreakdownRow(members[0].repo, name, counts_jobs=False)
     for member in members:
         family.ids += member.ids
         family.total += member.total

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TextIO
 
-from ci_history.analysis.timing.judge import Verdict
+from ci_history.analysis.timing.judge import LimitVerdict
 from ci_history.analysis.timing.rows import LimitRow
 from ci_history.app.limits import JobLimits
 from ci_history.app.report.build import Report
@@ -90,16 +90,16 @@ def _outline(limits: JobLimits) -> Outline:
     opening: list[Block] = [*limits_notices(limits), Line(headline, "headline"), Line(notices.context(report), "quiet")]
     if not rows:
         return [opening]
-    notes: list[Block] = [Line(f"{_LEGEND} {_NOT_JUDGED if verdicts[Verdict.UNKNOWN] else ''}", "quiet")]
-    if verdicts.keys() - {Verdict.UNSET, Verdict.UNKNOWN, Verdict.OK}:
+    notes: list[Block] = [Line(f"{_LEGEND} {_NOT_JUDGED if verdicts[LimitVerdict.UNKNOWN] else ''}", "quiet")]
+    if any(row.has_patch for row in rows):
         notes.append(Line("A patch can mend the limits of the jobs in trouble.", command=f"cihist fix{report.flags}"))
-    if verdicts[Verdict.UNSET]:
+    if verdicts[LimitVerdict.UNSET]:
         notes.append(Line("With no limit, a hang runs for hours.", command=f"cihist fix --kind unset{report.flags}"))
     return [opening, [limits_table(report, rows)], notes]
 
 
 def _cells(report: Report, row: LimitRow) -> dict[str, Cell]:
-    note = "no longer in the file" if row.is_gone else f"worst of {row.legs}" if row.legs > 1 else ""
+    note = "not in the default branch's file" if row.is_gone else f"worst of {row.legs}" if row.legs > 1 else ""
     return {
         "Job": Cell(job_label(report, row), note, row.url),
         **{name: Cell(_minutes(seconds)) for name, seconds in zip(("Median", "p95", "Max"), _times(row), strict=True)},

@@ -51,7 +51,11 @@ def _outline(review: Review) -> Outline:
     if not review.changes:
         headline = f"No time limit or concurrency group differs from {base}."
     context = [Line(notices.context(review.report), "quiet")] if review.changes else []
-    return [[*review_notices(review), Line(headline, "headline"), *context], *map(_section, review.changes)]
+    opening: list[Block] = [*review_notices(review), Line(headline, "headline"), *context]
+    outline = [opening, *map(_section, review.changes)]
+    if review.report.simulated:
+        outline.append([Line("To try an edit of your own, change the demo's files:", url=review.folder.as_uri())])
+    return outline
 
 
 def _section(change: ReviewedChange) -> list[Block]:

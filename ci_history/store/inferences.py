@@ -52,8 +52,8 @@ def notice_jobs(db: sqlite3.Connection, run_id: int) -> None:
     """Takes back the timeouts that were inferred from a limit which one of this run's jobs has outlasted."""
     query = f"""
         SELECT DISTINCT jobs.id, jobs.run_id, jobs.attempt
-        FROM jobs AS later CROSS JOIN jobs INDEXED BY jobs_with_inferred_limit
-        WHERE later.run_id = ? AND jobs.inferred_limit_seconds
+        FROM jobs AS later CROSS JOIN jobs INDEXED BY jobs_inferred
+        WHERE later.run_id = ? AND jobs.inferred_cause IS NOT NULL
         AND {_OUTLASTS.format(limit="jobs.inferred_limit_seconds")}
     """
     for job_id, *key in db.execute(query, (run_id,)).fetchall():

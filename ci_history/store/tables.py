@@ -348,7 +348,7 @@ class Job(SQLModel, table=True):
         ForeignKeyConstraint(["run_id", "attempt"], ["attempts.run_id", "attempts.number"], ondelete="CASCADE"),
         Index("jobs_by_attempt", "run_id", "attempt"),
         _partial_index("jobs_with_cause", "run_id", "cause", "is_copy", "run_seconds", where="cause IS NOT NULL"),
-        _partial_index("jobs_with_inferred_limit", "name_id", where="inferred_limit_seconds"),
+        _partial_index("jobs_inferred", "name_id", where="inferred_cause IS NOT NULL"),
         _partial_index("jobs_to_recheck", "recheck_at", where="recheck_at IS NOT NULL"),
         _partial_index(
             "jobs_by_name",

@@ -4,7 +4,7 @@ import re
 import sqlite3
 from typing import NamedTuple
 
-from ci_history.causes.attempts import Judgement, judge_attempt
+from ci_history.causes.attempts import AttemptJudgement, judge_attempt
 from ci_history.causes.jobs import Siblings, StoppedJob, find_refusal, is_test_report
 from ci_history.causes.messages import most_telling
 from ci_history.causes.missing import find_missing
@@ -70,7 +70,7 @@ def _classify(db: sqlite3.Connection, run_id: int, number: int, *, may_use_previ
         judgement = judge_attempt(conclusion, siblings)
         run_seconds = None if jobs else 0
     else:
-        judgement = Judgement(unread(Evidence(job_list)) if conclusion in STOPPED else NO_CAUSE)
+        judgement = AttemptJudgement(unread(Evidence(job_list)) if conclusion in STOPPED else NO_CAUSE)
     verdict = judgement.verdict
 
     stopped_at = None

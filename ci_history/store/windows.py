@@ -4,7 +4,7 @@ import json
 import sqlite3
 from dataclasses import asdict, fields, replace
 
-from ci_history.store.window import SeenPage, Window
+from ci_history.store.listing_model import SeenPage, Window
 
 _COLUMNS = [field.name for field in fields(Window)]
 

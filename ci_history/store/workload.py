@@ -21,7 +21,7 @@ _AS_LISTED = f"""
 """
 
 
-class Tally(NamedTuple):
+class BacklogSize(NamedTuple):
     """What some runs lack. One job list serves all the attempts of a run."""
 
     runs: float
@@ -51,7 +51,7 @@ class Rates(NamedTuple):
     share_of_green_annotated: float | None
 
 
-def tally(db: sqlite3.Connection, repo_id: int, since: int, *, as_listed: bool = False) -> Tally:
+def tally(db: sqlite3.Connection, repo_id: int, since: int, *, as_listed: bool = False) -> BacklogSize:
     """With `as_listed`, it counts what the runs lacked when they were first listed."""
     query = f"""
         SELECT count(*), total(outcomes), total(stopped), total(stopped > 0), total(stopped > 0 AND has_suite),
@@ -66,7 +66,7 @@ def tally(db: sqlite3.Connection, repo_id: int, since: int, *, as_listed: bool =
             FROM ({_AS_LISTED if as_listed else _AS_STORED}) GROUP BY run_id
         )
     """
-    return Tally(*db.execute(query, {"repo_id": repo_id, "since": since}).fetchone())
+    return BacklogSize(*db.execute(query, {"repo_id": repo_id, "since": since}).fetchone())
 
 
 def unread_jobs(db: sqlite3.Connection, repo_id: int, since: int) -> UnreadJobs:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ci_history.store.window import SeenPage, Window
+from ci_history.store.listing_model import SeenPage, Window
 
 RUNS_AT_CAP = 1000  # GitHub serves this many runs of a filtered listing, then empty pages.
 HIGHEST_COUNT = 2500  # GitHub stops counting here.

@@ -14,7 +14,7 @@ from ci_history.causes.model import AttemptKey
 from ci_history.store import annotations, backlog, findings_backlog, open_jobs, workflows
 from ci_history.store.backlog import PendingFetch, UnfinishedRun
 from ci_history.store.failed_fetches import FetchKey, Subject
-from ci_history.store.window import Window
+from ci_history.store.listing_model import Window
 from ci_history.sync import reading_order, window_plan
 from ci_history.sync.depth import STAGE_OF, Stage
 from ci_history.sync.read_ahead import NextBatch, ReadAhead

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ci_history.store import backlog, windows, workflow_files, workload
 from ci_history.store.repositories import FilesProblem, Repository
-from ci_history.store.workload import Rates, Tally, UnreadJobs
+from ci_history.store.workload import BacklogSize, Rates, UnreadJobs
 from ci_history.sync import window_plan
 from ci_history.sync.depth import STAGE_OF, Stage
 from ci_history.times import DAY
@@ -42,7 +42,7 @@ def requests_left(
         listed = workload.tally(db, repo.id, since, as_listed=True)
         left.has_basis &= bool(scale and listed.runs)
         left.rest[Stage.NEW_RUNS] = max(len(gaps), scale * listed.runs / RUNS_A_PAGE)
-        tally = Tally(*(known + scale * alike for known, alike in zip(tally, listed, strict=True)))
+        tally = BacklogSize(*(known + scale * alike for known, alike in zip(tally, listed, strict=True)))
     if Stage.CAUSES in stages:
         unread, rates = workload.unread_jobs(db, repo.id, since), workload.rates(db, repo.id)
         _add_job_lists(left, tally, by_graphql)
@@ -90,7 +90,7 @@ def _unlisted(db: sqlite3.Connection, repo: Repository, since: int) -> list[tupl
     return [(start, end) for start, end in gaps if start < end]
 
 
-def _add_job_lists(left: RequestsLeft, tally: Tally, by_graphql: bool) -> None:
+def _add_job_lists(left: RequestsLeft, tally: BacklogSize, by_graphql: bool) -> None:
     suites = tally.suites if by_graphql else 0
     left.queries[Stage.CAUSES] += suites / SUITES_A_QUERY
     left.rest[Stage.CAUSES] += tally.outcomes + tally.stopped_lists - suites
@@ -98,7 +98,9 @@ def _add_job_lists(left: RequestsLeft, tally: Tally, by_graphql: bool) -> None:
     left.rest[Stage.GREEN_JOBS] += tally.green_lists
 
 
-def _add_stopped_jobs(left: RequestsLeft, tally: Tally, unread: UnreadJobs, rates: Rates, by_graphql: bool) -> None:
+def _add_stopped_jobs(
+    left: RequestsLeft, tally: BacklogSize, unread: UnreadJobs, rates: Rates, by_graphql: bool
+) -> None:
     attempts = tally.stopped_attempts - (tally.suites if by_graphql else 0)  # A suite comes with its annotations.
     share, jobs_each = rates.share_with_stopped_jobs, rates.stopped_jobs_an_attempt
     if share is None or jobs_each is None:
@@ -117,7 +119,7 @@ def _add_stopped_jobs(left: RequestsLeft, tally: Tally, unread: UnreadJobs, rate
 
 
 def _add_green_annotations(
-    left: RequestsLeft, tally: Tally, unread: UnreadJobs, rates: Rates, by_graphql: bool
+    left: RequestsLeft, tally: BacklogSize, unread: UnreadJobs, rates: Rates, by_graphql: bool
 ) -> None:
     left.has_basis &= rates.green_jobs_an_attempt is not None or not tally.attempts_without_list
     jobs = unread.green + tally.attempts_without_list * (rates.green_jobs_an_attempt or 0)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from ci_history.store.window import Window
+from ci_history.store.listing_model import Window
 from ci_history.times import DAY, HOUR
 
 RERUN_SECONDS = 31 * DAY  # A run can be re-run for 30 days.

@@ -4,7 +4,7 @@ import sqlite3
 
 from ci_history.store import repositories, runs, windows
 from ci_history.store.connection import transaction
-from ci_history.store.window import Window
+from ci_history.store.listing_model import Window
 from ci_history.sync import retention, window_plan
 
 

@@ -25,7 +25,7 @@ class _NewLeg(NamedTuple):
     best_likeness: int  # It shares so many traits with the old leg that is most like it.
 
 
-class Comparison:
+class FileComparison:
     """Raises Unreadable, with the file's path in the reason, if the jobs of a file are too many to list."""
 
     def __init__(self, before: ParsedFiles, after: ParsedFiles, edited: Iterable[str], repo: str) -> None:

@@ -57,6 +57,8 @@ def _evaluate(expression: Expression, contexts: PartlyKnown, depth: int) -> Resu
     if depth > MAX_DEPTH:
         return UNKNOWN
     name = expression.name
+    if name == "[]" and isinstance(key := expression.operands[1], Constant):  # A replay does this most of all.
+        return member(_evaluate(expression.operands[0], contexts, depth + 1), key.value)
     operands = [_evaluate(operand, contexts, depth + 1) for operand in expression.operands]
     if name.isidentifier():
         return call(name, operands)
@@ -71,8 +73,8 @@ def _evaluate(expression: Expression, contexts: PartlyKnown, depth: int) -> Resu
             return left if is_truthy(left) else right
         case _, [_, Unknown.UNKNOWN]:
             return UNKNOWN
-        case "[]", [container, key]:
-            return member(container, key)
+        case "[]", [container, index]:
+            return member(container, index)
         case "==" | "!=", [left, right]:
             same = equal(left, right)
             return UNKNOWN if same is UNKNOWN else same == (name == "==")

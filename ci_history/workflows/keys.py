@@ -15,6 +15,7 @@ from ci_history.workflows.patterns import Pattern
 from ci_history.workflows.tracing import Route, Tracer
 from ci_history.workflows.values import UNKNOWN, PartlyKnown, to_text
 
+_DEPENDS_ON_ACTION = re.compile("action|ref|sha")
 _HEX = re.compile("[0-9a-f]+")
 
 
@@ -64,13 +65,18 @@ class Keys:
         self._contexts: dict[Attempt, PartlyKnown] = {}
         self._edited: dict[Site, Group | None] = {}
         self._groups: dict[str, dict[Site, Group]] = {}
+        self._of_runs: dict[Attempt, Membership | None] = {}
 
     def with_edits(self, edits: Iterable[GroupEdit]) -> "Keys":
         """Shares all that the edits cannot change, so that trying one costs no parsing."""
         edited = copy.copy(self)
         edited._edited = self._edited | {Site(edit.path, edit.job_key): edit.group for edit in edits}
-        edited._groups = {}
+        edited._groups, edited._of_runs = {}, {}
         return edited
+
+    def share_events(self, other: "Keys") -> None:
+        """Call it only if both copies give each workflow the same file, name and triggers."""
+        self._contexts = other._contexts
 
     def file_of(self, attempt: Attempt) -> WorkflowFile | None:
         return self.files.get(self.paths[attempt.workflow_id])
@@ -105,11 +111,12 @@ class Keys:
 
     def has_job_groups(self, attempt: Attempt) -> bool:
         path = self.paths[attempt.workflow_id]
-        return any(site != Site(path) for site in self.groups(path))
+        return len(self.groups(path)) > (Site(path) in self.groups(path))
 
     def of_run(self, attempt: Attempt) -> Membership | None:
-        site = Site(self.paths[attempt.workflow_id])
-        return self._membership(attempt, site, PartlyKnown(), "")
+        if attempt not in self._of_runs:
+            self._of_runs[attempt] = self._membership(attempt, Site(self.paths[attempt.workflow_id]), PartlyKnown(), "")
+        return self._of_runs[attempt]
 
     def of_job(self, attempt: Attempt, name: str) -> list[Membership] | None:
         """None means that no file explains the name."""
@@ -149,7 +156,7 @@ class Keys:
     def _is_guessed(self, attempt: Attempt, group: Group) -> bool:
         if attempt.event == "issue_comment":  # Only its title ties it to a pull request.
             return True
-        if not attempt.is_for_pull_request or not re.search(r"action|ref|sha", group.key):
+        if not attempt.is_for_pull_request or not _DEPENDS_ON_ACTION.search(group.key):
             return False
         return self.events.action(attempt, self.files[self.paths[attempt.workflow_id]]) not in NEW_COMMIT_ACTIONS
 

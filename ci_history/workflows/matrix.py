@@ -12,7 +12,7 @@ MAX_COMBINATIONS = 4096  # These are counted before any is excluded.
 
 
 @dataclass(frozen=True)
-class Leg:
+class MatrixLeg:
     values: dict[str, Result]
     shown: list[Result]  # These follow the job's name, in parentheses.
 
@@ -21,7 +21,7 @@ class _Undecided(Exception):
     pass
 
 
-def expand(matrix: Result, budget: Budget) -> list[Leg] | None:
+def expand(matrix: Result, budget: Budget) -> list[MatrixLeg] | None:
     """Takes an evaluated matrix. Gives None if it is made at run time, or if GitHub would refuse it."""
     if not isinstance(matrix, dict):
         return None
@@ -32,7 +32,7 @@ def expand(matrix: Result, budget: Budget) -> list[Leg] | None:
     return legs if 0 < len(legs) <= MAX_LEGS else None
 
 
-def _legs(matrix: dict[str, Result], budget: Budget) -> list[Leg]:
+def _legs(matrix: dict[str, Result], budget: Budget) -> list[MatrixLeg]:
     axes = {key: _items(values) for key, values in matrix.items() if key not in ("include", "exclude")}
     includes, excludes = _entries(matrix.get("include")), _entries(matrix.get("exclude"))
     combinations = math.prod(map(len, axes.values()))
@@ -45,7 +45,7 @@ def _legs(matrix: dict[str, Result], budget: Budget) -> list[Leg]:
     for combination in itertools.product(*axes.values()) if axes else ():
         values = dict(zip(axes, combination, strict=True))
         if not any(_fits(values, entry) for entry in excludes):
-            legs.append(Leg(values, leaves(values)))
+            legs.append(MatrixLeg(values, leaves(values)))
 
     added = []
     axis_names = {key.lower(): key for key in axes}
@@ -56,7 +56,7 @@ def _legs(matrix: dict[str, Result], budget: Budget) -> list[Leg]:
         for leg in matching:
             leg.values.update(extra)
         if not matching:
-            added.append(Leg(on_axes | extra, leaves(on_axes | extra)))
+            added.append(MatrixLeg(on_axes | extra, leaves(on_axes | extra)))
     return legs + added
 
 

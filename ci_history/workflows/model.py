@@ -107,7 +107,6 @@ class JobDefinition:
     uses: str | None
     inputs: dict[str, Value]  # These are what it passes to the workflow that it calls.
     matrix: Value
-    runs_on: Value
     limit: Setting | None
     concurrency: Setting | None
     environment: Setting | None

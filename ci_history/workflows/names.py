@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from ci_history.workflows.budget import Budget
 from ci_history.workflows.expressions import evaluate, render
-from ci_history.workflows.matrix import Leg, expand
+from ci_history.workflows.matrix import MatrixLeg, expand
 from ci_history.workflows.model import JobDefinition, WorkflowFile
 from ci_history.workflows.patterns import Pattern, spellings
 from ci_history.workflows.values import UNKNOWN, PartlyKnown, Unknown, to_text
@@ -103,7 +103,7 @@ class JobNames:
             self._patterns.append((pattern, job, contexts, origin))
 
 
-def leg_contexts(legs: list[Leg], contexts: PartlyKnown) -> list[PartlyKnown]:
+def leg_contexts(legs: list[MatrixLeg], contexts: PartlyKnown) -> list[PartlyKnown]:
     found = []
     for index, leg in enumerate(legs):
         strategy = PartlyKnown({"job-index": float(index), "job-total": float(len(legs))})
@@ -124,7 +124,7 @@ def _patterns(job: JobDefinition, contexts: PartlyKnown, suffix: list[str | Unkn
     return {Pattern.of(pieces), Pattern.of([*pieces, *suffix])}
 
 
-def _suffix(leg: Leg) -> list[str | Unknown]:
+def _suffix(leg: MatrixLeg) -> list[str | Unknown]:
     shown = [text for text in map(to_text, leg.shown) if text != ""]
     pieces = [piece for text in shown for piece in (", ", text)]
     return [" (", *pieces[1:], ")"] if shown else []

@@ -77,7 +77,6 @@ def _job(text: str, key: Node, body: Node) -> JobDefinition:
         uses=job.string("uses"),
         inputs=inputs if isinstance(inputs, dict) else {},
         matrix=strategy.get("matrix") if isinstance(strategy, dict) else strategy,
-        runs_on=job.value("runs-on"),
         limit=job.setting("timeout-minutes"),
         concurrency=job.setting("concurrency"),
         environment=job.setting("environment"),

@@ -37,12 +37,12 @@ def to_number(value: Result) -> float:
 
 
 def to_text(value: Result) -> str | Unknown:
+    if isinstance(value, str):
+        return value
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, float):
         return f"{value:.15G}"
-    if isinstance(value, str):
-        return value
     return "" if value is None else UNKNOWN
 
 
@@ -63,6 +63,8 @@ def equal(left: Result, right: Result) -> bool | Unknown:
 
 def member(container: Result, key: Result) -> Result:
     """Gives a property, whatever its case, or an item."""
+    if isinstance(container, dict) and isinstance(key, str) and key in container:
+        return container[key]
     if container is UNKNOWN or key is UNKNOWN:
         return UNKNOWN
     if isinstance(container, list):
@@ -71,8 +73,6 @@ def member(container: Result, key: Result) -> Result:
     name = to_text(key)
     if not isinstance(container, dict) or name is UNKNOWN:
         return None
-    if name in container:
-        return container[name]
     missing = UNKNOWN if isinstance(container, PartlyKnown) else None
     return next((value for other, value in container.items() if other.upper() == name.upper()), missing)
 

@@ -23,7 +23,7 @@ def upgrade() -> None:
     op.add_column("workflow_files", sa.Column("is_dated", sa.Boolean(), nullable=False, server_default="0"))
     op.add_column("jobs", sa.Column("inferred_cause", sa.String()))
     op.add_column("jobs", sa.Column("inferred_limit_seconds", sa.Integer()))
-    op.create_index("jobs_with_inferred_limit", "jobs", ["name_id"], sqlite_where=sa.text("inferred_limit_seconds"))
+    op.create_index("jobs_inferred", "jobs", ["name_id"], sqlite_where=sa.text("inferred_cause IS NOT NULL"))
     # Two stages of a sync now come before these.
     op.execute("UPDATE failed_fetches SET stage = stage + CASE WHEN stage < 4 THEN 2 ELSE 1 END WHERE stage > 1")
     op.create_table(

@@ -13,7 +13,7 @@ FINGERPRINTS = {
     1: "c5c3b4feb544",
     2: "fb6257d433f0",
     3: "7e2921a24911",
-    4: "e7b447e003d9",
+    4: "f29b9c904002",
 }
 
 PACKAGE = versions.VIEWS.parent.parent

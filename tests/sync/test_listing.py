@@ -1,6 +1,6 @@
 import pytest
 
-from ci_history.store.window import Window
+from ci_history.store.listing_model import Window
 from ci_history.sync import window_plan
 from ci_history.times import DAY, HOUR, MINUTE
 from tests.builders import YESTERDAY, failed, greens, passed, rerun, run, timed_out, waiting

@@ -22,7 +22,7 @@ _IF_IT_IS_A_LOCK = "If it deploys or publishes, keep its group instead, and repl
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wording:
+class GroupWording:
     title: str
     title_once_fixed: str
     figures: str
@@ -31,7 +31,7 @@ class Wording:
 
 
 @dataclass(frozen=True)
-class Case:
+class GroupCase:
     """One workflow's cancels of one kind."""
 
     groups: Groups
@@ -53,7 +53,7 @@ class Case:
     def example(self) -> str:
         return f"Most recently, {who_cancelled_whom(self.groups, self.counted[-1])}."
 
-    def finding(self, kind: Kind, wording: Wording, chances: Iterable[Attempt] | None = None) -> Finding:
+    def finding(self, kind: Kind, wording: GroupWording, chances: Iterable[Attempt] | None = None) -> Finding:
         victims, counted = [one.victim for one in self.cancels], [one.victim for one in self.counted]
         if chances is None:
             events = {victim.event for victim in victims}
@@ -79,7 +79,7 @@ def victims_of(groups: Groups, faults: Collection[Fault]) -> list[Attempt]:
 
 def cases(
     groups: Groups, files: Files, faults: Collection[Fault], left_out: Collection[Attempt] = ()
-) -> Iterator[Case]:
+) -> Iterator[GroupCase]:
     by_workflow = defaultdict(list)
     for cancel in groups.cancels:
         if cancel.fault in faults and cancel.victim not in left_out:
@@ -90,7 +90,7 @@ def cases(
         sightings = len(cancels)
         if any(cancel.fault is Fault.OTHER_WORKFLOW for cancel in cancels):
             sightings = max(sightings, between_workflows)
-        case = Case(groups, files, workflow_id, faults, cancels)
+        case = GroupCase(groups, files, workflow_id, faults, cancels)
         is_explained = any(cancel.site or groups.key_has_changed(cancel.victim) for cancel in cancels)
         if case.counted and (sightings >= FEWEST_BY_TIMING or is_explained):
             yield case
@@ -100,7 +100,7 @@ def group_finding(
     groups: Groups,
     files: Files,
     kind: Kind,
-    wording: Wording,
+    wording: GroupWording,
     *,
     seen: Sequence[Attempt],
     chances: Iterable[Attempt],
@@ -149,7 +149,7 @@ def group_finding(
     )
 
 
-def _advice(wording: Wording, treatment: Treatment, *, has_file: bool, is_read: bool) -> tuple[str, str | None]:
+def _advice(wording: GroupWording, treatment: Treatment, *, has_file: bool, is_read: bool) -> tuple[str, str | None]:
     change = treatment.change
     if not has_file:
         return f"{NO_FILE} Look at the settings of the feature that starts it.", None

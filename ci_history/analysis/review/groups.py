@@ -10,10 +10,9 @@ from ci_history.analysis.groups.groups import Groups, Trial
 from ci_history.analysis.groups.replay import Cut
 from ci_history.analysis.review.change import GROUP, MOST_EXAMPLES, ReviewedChange, ReviewVerdict, minutes_sentence
 from ci_history.analysis.review.hazards import hazards
-from ci_history.analysis.rule_input import RuleInput
 from ci_history.causes.model import Attempt
 from ci_history.words import count, listed
-from ci_history.workflows.comparison import Comparison, sources
+from ci_history.workflows.comparison import FileComparison, sources
 from ci_history.workflows.edits import GroupEdit
 from ci_history.workflows.keys import Site
 from ci_history.workflows.model import Group, Setting, WorkflowFile
@@ -30,21 +29,21 @@ class _Outcome:
     added_seconds: float = 0
 
 
-def review_groups(edit: Comparison, inputs: RuleInput) -> Iterator[ReviewedChange]:
+def review_groups(edit: FileComparison, before: Groups) -> Iterator[ReviewedChange]:
     old_sites = {new: old for old, new in edit.sites.items()}
     rewritten, affected = _changed_sites(edit, old_sites)
-    warnings = _new_hazards(edit, inputs)
+    warnings = _new_hazards(edit, before)
     sites = list(dict.fromkeys([*rewritten, *affected, *warnings]))
     if not sites:
         return
-    replay = _Replays(edit, inputs, sites)
+    replay = _Replays(edit, before, sites)
     for site, outcome in replay.outcomes().items():
         if site in rewritten or site in warnings or outcome.stopped or outcome.spared:
             old = Group.of(_setting(edit.old_files, old_sites.get(site, site)))
             yield _change(replay, site, old, outcome, warnings.get(site))
 
 
-def _changed_sites(edit: Comparison, old_sites: Mapping[Site, Site]) -> tuple[list[Site], list[Site]]:
+def _changed_sites(edit: FileComparison, old_sites: Mapping[Site, Site]) -> tuple[list[Site], list[Site]]:
     """Gives the groups that are written anew, and those that may still act otherwise, or are gone with their job."""
     rewritten, affected = [], []
     for site in _sites(edit.new_files):
@@ -77,8 +76,8 @@ def _up_to(site: Site, route: Route) -> Route:
     return []
 
 
-def _new_hazards(edit: Comparison, inputs: RuleInput) -> dict[Site, str]:
-    repo = inputs.history.repo
+def _new_hazards(edit: FileComparison, old: Groups) -> dict[Site, str]:
+    repo = old.history.repo
     known = {
         (edit.paths.get(one.path), one.event)
         for one in hazards(edit.before, edit.old_routes, repo.name, repo.default_branch)
@@ -90,15 +89,17 @@ def _new_hazards(edit: Comparison, inputs: RuleInput) -> dict[Site, str]:
 class _Replays:
     """The same runs, played under the files before the edit and after it."""
 
-    def __init__(self, edit: Comparison, inputs: RuleInput, sites: Sequence[Site]) -> None:
-        self.edit, self.history, self._sites = edit, inputs.history, sites
+    def __init__(self, edit: FileComparison, old: Groups, sites: Sequence[Site]) -> None:
+        self.edit, self.history, self._sites = edit, old.history, sites
         old_paths = {new: old for old, new in edit.paths.items()}
         # A renamed file answers to its old name too, since that is the one which its runs have.
         moved = {old: edit.after.read(new) for old, new in edit.paths.items() if old != new}
-        old, self.groups = inputs.groups.under(edit.before), inputs.groups.under(edit.after.with_contents(moved))
+        self.groups = old.under(edit.after.with_contents(moved))
         keys = self.groups.keys
         keys.paths = {workflow_id: edit.paths.get(path, path) for workflow_id, path in keys.paths.items()}
         keys.route = lambda path, name: edit.route_after(old_paths.get(path, path), name)
+        if _headings(edit.old_files) == _headings(edit.new_files):
+            keys.share_events(old.keys)
         paths = {path for site in sites for path in (site.path, old_paths.get(site.path, site.path))}
         workflow_ids = old.neighbours(paths, old.keys, keys)
         self.before, self.after = old.trial(old.keys, workflow_ids), self.groups.trial(keys, workflow_ids)
@@ -204,6 +205,10 @@ def _safe_value(groups: Groups, after: Trial, old: Group | None, new: Group | No
     if len(edits) == 1 and edits[0]:
         return f"This passes the replay: {', '.join(edits[0].lines)}"
     return f"This cancels only outdated runs: {', '.join(SAFE_GROUP.lines)}"
+
+
+def _headings(files: Mapping[str, WorkflowFile]) -> dict[str, object]:
+    return {path: (file.name, file.triggers) for path, file in files.items()}
 
 
 def _sites(files: Mapping[str, WorkflowFile]) -> list[Site]:

@@ -49,7 +49,7 @@ def hazards(
                 if event in _SUBJECTS and own.cancels and is_always_taken and own.is_shared_with(other[depth]):
                     subject, part = _SUBJECTS[event]
                     sentence = f"Every {subject} has the same key on {event}, and would cancel the others' runs."
-                    yield Hazard(path, event, own.site, f"{sentence} Put ${{{{ {part} }}}} in the key.")
+                    yield Hazard(path, event, own.site, f"{sentence} Put ${{{{{part}}}}} in the key.")
                 elif event == "issue_comment" and own.cancels and not own.holder and own.is_shared_with(again[depth]):
                     yield Hazard(path, event, own.site, _ANY_COMMENT)
 

@@ -7,16 +7,17 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from ci_history.analysis.history import History
 from ci_history.analysis.review.change import LIMIT, MOST_EXAMPLES, ReviewedChange, ReviewVerdict, minutes_sentence
-from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.timing import sizing
+from ci_history.analysis.timing.judge import Judgement
 from ci_history.analysis.timing.overruns import Reading
 from ci_history.causes.vocabulary import Cause
 from ci_history.links import run_url
 from ci_history.queries.executions import Execution, JobKey, Steps
 from ci_history.times import MINUTE
 from ci_history.words import count, duration
-from ci_history.workflows.comparison import Comparison, end_of, paired_steps, sources
+from ci_history.workflows.comparison import FileComparison, end_of, paired_steps, sources
 from ci_history.workflows.keys import Site
 from ci_history.workflows.model import DEFAULT_MINUTES, JobDefinition, Setting, StepDefinition
 from ci_history.workflows.steps import find_step
@@ -31,6 +32,7 @@ class StoredJobs:
     keys: Iterable[JobKey]
     runs_of: Callable[[JobKey], Sequence[Execution]]
     steps: Steps
+    judgements: Callable[[], Sequence[Judgement]]  # Only a raised limit needs these.
 
 
 @dataclass(frozen=True)
@@ -70,10 +72,10 @@ class _Try(NamedTuple):
     new_seconds: int
 
 
-def review_limits(edit: Comparison, inputs: RuleInput, stored: StoredJobs) -> Iterator[ReviewedChange]:
+def review_limits(edit: FileComparison, history: History, stored: StoredJobs) -> Iterator[ReviewedChange]:
     names: dict[Site, dict[JobKey, Route]] = defaultdict(dict)
     for key in stored.keys:
-        path = inputs.history.paths[key[0]]
+        path = history.paths[key[0]]
         if path in edit.old_files and (route := edit.old_route(path, key[1])):
             names[end_of(route)][key] = route
     old_sites = {new: old for old, new in edit.sites.items()}
@@ -86,7 +88,7 @@ def review_limits(edit: Comparison, inputs: RuleInput, stored: StoredJobs) -> It
                 yield from _passed_elsewhere(site, job, old_job) if site in edit.new_routes else ()
                 continue
             for old, new in _limit_pairs(old_job, job):
-                review = _LimitReview(edit, inputs, stored, site, new)
+                review = _LimitReview(edit, history, stored, site, new)
                 if old_site is None or old is None:
                     yield from [review.without_history()] if new.setting else ()
                 elif review.has_changed(old_site, old):
@@ -111,8 +113,8 @@ def _passed_elsewhere(site: Site, job: JobDefinition, old: JobDefinition | None)
 
 
 class _LimitReview:
-    def __init__(self, edit: Comparison, inputs: RuleInput, stored: StoredJobs, site: Site, new: _Limit) -> None:
-        self._edit, self._inputs, self._stored, self._site, self._new = edit, inputs, stored, site, new
+    def __init__(self, edit: FileComparison, history: History, stored: StoredJobs, site: Site, new: _Limit) -> None:
+        self._edit, self._history, self._stored, self._site, self._new = edit, history, stored, site, new
         self._routes = edit.new_routes.get(site, [])
         step = new.step
         self._step_name = (step.name or f"Run {step.uses or step.run or ''}".partition("\n")[0]) if step else None
@@ -166,7 +168,7 @@ class _LimitReview:
             *self._doubts(old, names, undecided),
         ]
         verdict = ReviewVerdict.HARM if lost else ReviewVerdict.UNKNOWN if undecided else ReviewVerdict.FINE
-        url = self._inputs.history.repo.url
+        url = self._history.repo.url
         shown = [one.run for one in (lost or stopped or spared)[:MOST_EXAMPLES]]
         examples = [run_url(url, run.run_id, attempt=run.attempt, job_id=run.job_id) for run in shown]
         counts = judged, len(stopped), len(lost), len(spared)
@@ -174,7 +176,7 @@ class _LimitReview:
 
     def _tries(self, old: _Limit, names: Mapping[JobKey, Route]) -> tuple[list[_Try], int]:
         """Also counts the runs for which the new value is not known."""
-        history, tries, undecided = self._inputs.history, [], 0
+        history, tries, undecided = self._history, [], 0
         for key, route in names.items():
             runs = [run for run in self._stored.runs_of(key) if history.counts(run.run_id, run.created_at)]
             values = self._new.minutes(others) if (others := self._edit.counterparts(route)) else set()
@@ -200,7 +202,7 @@ class _LimitReview:
         cause = Cause.STEP_TIMEOUT if self._new.step else Cause.JOB_TIMEOUT
         hit = [one for one in tries if one.run.cause == cause and one.seconds >= (one.run.limit_seconds or 0)]
         freed = [one for one in hit if one.new_seconds > max(one.old_seconds, one.run.limit_seconds or 0)]
-        overruns = (one for judgement in self._inputs.judgements for one in judgement.overruns)
+        overruns = (one for judgement in self._stored.judgements() for one in judgement.overruns) if freed else ()
         stuck = {one.run.job_id for one in overruns if one.reading is Reading.STUCK}
         return [one for one in freed if one.run.job_id not in stuck], [one for one in freed if one.run.job_id in stuck]
 
@@ -209,7 +211,7 @@ class _LimitReview:
             yield f"{count(undecided, 'run')} could not be judged, as the files do not decide the value."
         if not old.step and (gained := len(self._new.job.steps) - len(old.job.steps)) > 0:
             yield f"The job also gains {count(gained, 'step')}, whose length no run shows."
-        by_workflow = self._inputs.history.by_workflow
+        by_workflow = self._history.by_workflow
         attempts = (one for workflow_id in {key[0] for key in names} for one in by_workflow.get(workflow_id, ()))
         if unfetched := sum(one.is_green_with_unfetched_jobs for one in attempts):
             yield f"{count(unfetched, 'more passing run is', 'more passing runs are')} not fetched yet."

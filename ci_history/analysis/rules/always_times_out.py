@@ -7,8 +7,8 @@ from ci_history.analysis.finding import Finding
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.timing import mending, sentences
-from ci_history.analysis.timing.findings import Case, Wording, cases, raise_or_split
-from ci_history.analysis.timing.judge import Verdict
+from ci_history.analysis.timing.findings import JobCase, JobWording, cases, raise_or_split
+from ci_history.analysis.timing.judge import LimitVerdict
 from ci_history.analysis.timing.overruns import Overrun, Reading
 from ci_history.analysis.timing.streaks import Streak
 from ci_history.links import compare_url
@@ -16,12 +16,12 @@ from ci_history.words import duration, short_sha
 
 
 def find(inputs: RuleInput) -> Iterator[Finding]:
-    for case in cases(inputs.judgements, Verdict.ALWAYS):
+    for case in cases(inputs.judgements, LimitVerdict.ALWAYS):
         if streak := case.trouble.streak:
             yield case.finding(Kind.ALWAYS_TIMES_OUT, _wording(case, streak), (Kind.HANG, Kind.TIGHT_LIMIT))
 
 
-def _wording(case: Case, streak: Streak) -> Wording:
+def _wording(case: JobCase, streak: Streak) -> JobWording:
     latest = streak.timeouts[-1]
     good, bad = streak.last_good.head_sha if streak.last_good else None, streak.timeouts[0].run.head_sha
     commits = (good, bad) if good and bad and good != bad else None
@@ -29,7 +29,7 @@ def _wording(case: Case, streak: Streak) -> Wording:
     since = f", from commit {short_sha(bad)} on" if bad else ""
     step = latest.step.name if latest.step else None
     look = "Hung, or just more work? The end of the log tells."
-    return Wording(
+    return JobWording(
         title="times out every time",
         title_once_fixed="no longer times out",
         figures=[
@@ -59,7 +59,7 @@ def _last_good(good: str | None, bad: str | None) -> str:
     return "That same commit passed before." if good == bad else f"It last passed on {short_sha(good)}."
 
 
-def _fix(case: Case, latest: Overrun, look: str) -> str:
+def _fix(case: JobCase, latest: Overrun, look: str) -> str:
     if latest.reading is Reading.SLOW:
         return f"It is slow, not hung. {raise_or_split(case)}"
     allowed = mending.allowed_seconds(case.series, case.trouble.worst, latest)

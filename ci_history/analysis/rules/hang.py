@@ -8,25 +8,25 @@ from ci_history.analysis.kinds import Kind
 from ci_history.analysis.life import State
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.timing import sentences
-from ci_history.analysis.timing.findings import Case, Wording, cases, doubts
-from ci_history.analysis.timing.judge import Verdict
+from ci_history.analysis.timing.findings import JobCase, JobWording, cases, doubts
+from ci_history.analysis.timing.judge import LimitVerdict
 from ci_history.analysis.timing.overruns import Overrun, Reading
 
 
 def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
-    for case in cases(inputs.judgements, Verdict.HANGS):
+    for case in cases(inputs.judgements, LimitVerdict.HANGS):
         yield case.finding(Kind.HANG, _wording(case))
     yield from doubts(inputs.judgements, (Kind.HANG, Kind.TIGHT_LIMIT, Kind.ALWAYS_TIMES_OUT))
 
 
-def _wording(case: Case) -> Wording:
+def _wording(case: JobCase) -> JobWording:
     trouble, typical = case.trouble, _typical(case)
     step, life = typical.step.name if typical.step else None, trouble.life
     where = f' in "{step}"' if step else ""
     if typical.runner_stalled:
         where = " after its last step: the runner stalls"
     still = f"It still hangs 1 run in {round(life.chances / life.sightings)}, and {life.change}."
-    return Wording(
+    return JobWording(
         title=f"hangs{where}",
         title_once_fixed="no longer hangs",
         figures=[
@@ -41,7 +41,7 @@ def _wording(case: Case) -> Wording:
     )
 
 
-def _typical(case: Case) -> Overrun:
+def _typical(case: JobCase) -> Overrun:
     """Picks the latest overrun of the step that hung most often."""
     read = [one for one in reversed(case.trouble.overruns) if one.reading is not Reading.NOT_FETCHED]
     in_period = [one for one in read if case.series.counted([one.run])] or read
@@ -50,7 +50,7 @@ def _typical(case: Case) -> Overrun:
     return in_period[places.index(commonest)]
 
 
-def _fix(case: Case, typical: Overrun) -> str:
+def _fix(case: JobCase, typical: Overrun) -> str:
     remedy, name = case.remedy, typical.step.name if typical.step else None
     step = case.series.step_in_file(name)
     if typical.runner_stalled:

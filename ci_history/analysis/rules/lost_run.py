@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ci_history.analysis.finding import Finding
 from ci_history.analysis.groups.faults import Fault
-from ci_history.analysis.groups.findings import Case, Wording, cases, victims_of
+from ci_history.analysis.groups.findings import GroupCase, GroupWording, cases, victims_of
 from ci_history.analysis.groups.groups import Cancel, Groups
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
@@ -19,7 +19,7 @@ _OCCASIONS = {"schedule": "scheduled", "workflow_dispatch": "manual"}
 def find(inputs: RuleInput) -> Iterator[Finding]:
     for case in cases(inputs.groups, inputs.files, FAULTS):
         [(what, _)] = Counter(_what_happens(case, cancel) for cancel in case.counted).most_common(1)
-        wording = Wording(
+        wording = GroupWording(
             title=f"In {case.workflow}, {what}",
             title_once_fixed=f"In {case.workflow}, it no longer happens that {what}",
             figures=f"{count(len(case.counted), 'run')} never finished. {case.example}",
@@ -32,7 +32,7 @@ def seen_in(groups: Groups) -> list[Attempt]:
     return victims_of(groups, FAULTS)
 
 
-def _what_happens(case: Case, cancel: Cancel) -> str:
+def _what_happens(case: GroupCase, cancel: Cancel) -> str:
     if cancel.fault is not Fault.OTHER_OCCASION or cancel.culprit is None:
         return f"{'a re-run' if cancel.fault is Fault.RE_RUN else 'an older commit'} cancels the newest run"
     culprits, victims = (case.groups.relations.occasion(one) for one in (cancel.culprit, cancel.victim))

@@ -8,9 +8,9 @@ from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.timing import sentences
 from ci_history.analysis.timing.baseline import RECENT_GREENS
-from ci_history.analysis.timing.findings import Case, Wording, cases, raise_or_split
+from ci_history.analysis.timing.findings import JobCase, JobWording, cases, raise_or_split
 from ci_history.analysis.timing.growth import growth
-from ci_history.analysis.timing.judge import Verdict
+from ci_history.analysis.timing.judge import LimitVerdict
 from ci_history.queries.workflow_files import MissingFiles
 from ci_history.times import MINUTE
 from ci_history.words import duration
@@ -18,7 +18,7 @@ from ci_history.workflows.model import DEFAULT_MINUTES, LimitState
 
 
 def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
-    for case in cases(inputs.judgements, Verdict.NEAR):
+    for case in cases(inputs.judgements, LimitVerdict.NEAR):
         yield case.finding(Kind.NEAR_LIMIT, _wording(case))
     history = inputs.history
     for workflow_id, attempts in history.by_workflow.items():
@@ -30,12 +30,12 @@ def find(inputs: RuleInput) -> Iterator[Finding | Unjudged]:
             yield unjudged("near_limit needs the jobs of the latest passing runs, which are not fetched yet.")
 
 
-def _wording(case: Case) -> Wording:
+def _wording(case: JobCase) -> JobWording:
     leg = case.trouble.worst
     minutes, room = leg.file_minutes or 0, leg.room_seconds or 0
     left = duration(room) if room > 0 else "nothing"
     grown = growth(case.series, leg.leg)
-    return Wording(
+    return JobWording(
         title=f"is close to {_whose(case)} limit of {minutes} min",
         title_once_fixed="has enough time again",
         figures=[
@@ -48,7 +48,7 @@ def _wording(case: Case) -> Wording:
     )
 
 
-def _whose(case: Case) -> str:
+def _whose(case: JobCase) -> str:
     leg = case.trouble.worst
     if leg.leg.trace is None or leg.file_minutes == leg.leg.trace.timeout_minutes:
         return "its"

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ci_history.analysis.finding import Change, Finding, Unjudged, Waste
 from ci_history.analysis.groups import cures
-from ci_history.analysis.groups.findings import Wording, group_finding
+from ci_history.analysis.groups.findings import GroupWording, group_finding
 from ci_history.analysis.groups.groups import Groups, Trial
 from ci_history.analysis.groups.replay import LANDING_SECONDS
 from ci_history.analysis.groups.treatment import Treatment, first_that_passes
@@ -62,7 +62,7 @@ def _finding(
 ) -> Finding:
     groups, counted = inputs.groups, inputs.history.counted(seen)
     workflow = inputs.history.workflow(counted[0].workflow_id)
-    wording = Wording(
+    wording = GroupWording(
         title=f"{workflow} keeps running outdated pull request commits",
         title_once_fixed=f"{workflow} no longer runs outdated pull request commits",
         figures=f"{count(len(counted), 'run')} went on after a newer commit arrived, for {wasted.total() // MINUTE:,}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ci_history.analysis.finding import Finding
 from ci_history.analysis.groups.faults import Fault
-from ci_history.analysis.groups.findings import Case, Wording, cases, victims_of
+from ci_history.analysis.groups.findings import GroupCase, GroupWording, cases, victims_of
 from ci_history.analysis.groups.groups import Cancel, Groups
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
@@ -26,7 +26,7 @@ def find(inputs: RuleInput) -> Iterator[Finding]:
         [(culprit, _)] = Counter(_culprit(case, cancel) for cancel in case.counted).most_common(1)
         skipped = sum(bool(cancel.culprit and cancel.culprit.conclusion == "skipped") for cancel in case.counted)
         undone = f" The new run was skipped {count(skipped, 'time')}, so the work was never done." if skipped else ""
-        wording = Wording(
+        wording = GroupWording(
             title=f"{case.workflow} is cancelled by {culprit}, with no new commit",
             title_once_fixed=f"{case.workflow} is no longer cancelled by {culprit}",
             figures=f"{count(len(case.counted), 'run')} never finished.{undone} {case.example}",
@@ -39,7 +39,7 @@ def seen_in(groups: Groups) -> list[Attempt]:
     return victims_of(groups, FAULTS)
 
 
-def _culprit(case: Case, cancel: Cancel) -> str:
+def _culprit(case: GroupCase, cancel: Cancel) -> str:
     culprit = cancel.culprit or cancel.victim
     if culprit.event in _CULPRITS:
         return _CULPRITS[culprit.event]

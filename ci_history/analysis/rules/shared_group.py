@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ci_history.analysis.finding import Finding
 from ci_history.analysis.groups.faults import Fault
-from ci_history.analysis.groups.findings import Case, Wording, cases, victims_of
+from ci_history.analysis.groups.findings import GroupCase, GroupWording, cases, victims_of
 from ci_history.analysis.groups.groups import Cancel, Groups
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
@@ -26,14 +26,14 @@ def seen_in(groups: Groups) -> list[Attempt]:
     return victims_of(groups, FAULTS)
 
 
-def _wording(case: Case) -> Wording:
+def _wording(case: GroupCase) -> GroupWording:
     [(culprits, _)] = Counter(_culprits(case, cancel) for cancel in case.counted).most_common(1)
     groups = [cancel.victim.concurrency_group for cancel in case.counted if cancel.victim.concurrency_group]
     group = f' The group was "{groups[-1]}".' if groups else ""
     by_timing = "" if any(cancel.site for cancel in case.counted) else ", going by the timing"
     runs = count(len(case.counted), "run")
     is_own = culprits == _OWN_JOBS
-    return Wording(
+    return GroupWording(
         title=f"{case.workflow} cancels {_OWN_JOBS}" if is_own else f"{case.workflow} is cancelled by {culprits}",
         title_once_fixed=f"{case.workflow} is no longer cancelled by {culprits}",
         figures=f"{runs} never finished{by_timing}. {case.example}{group}",
@@ -41,7 +41,7 @@ def _wording(case: Case) -> Wording:
     )
 
 
-def _culprits(case: Case, cancel: Cancel) -> str:
+def _culprits(case: GroupCase, cancel: Cancel) -> str:
     victim, culprit = cancel.victim, cancel.culprit or cancel.victim
     if cancel.fault is Fault.OWN_JOBS:
         return _OWN_JOBS

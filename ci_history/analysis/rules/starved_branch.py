@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 from ci_history.analysis.finding import Finding
 from ci_history.analysis.groups.faults import Fault
-from ci_history.analysis.groups.findings import Case, Wording, cases, victims_of
+from ci_history.analysis.groups.findings import GroupCase, GroupWording, cases, victims_of
 from ci_history.analysis.groups.groups import Groups
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
@@ -38,7 +38,7 @@ def seen_in(groups: Groups) -> list[Attempt]:
     return victims_of(groups, FAULTS)
 
 
-def _wording(case: Case, on_branch: list[Attempt]) -> Wording | None:
+def _wording(case: GroupCase, on_branch: list[Attempt]) -> GroupWording | None:
     """Gives None where the cancels are too few to be a policy."""
     latest_by_run = {attempt.run_id: attempt for attempt in on_branch}
     pushes = [attempt for attempt in latest_by_run.values() if attempt.has_known_outcome]
@@ -55,7 +55,7 @@ def _wording(case: Case, on_branch: list[Attempt]) -> Wording | None:
         figures = f"{length} were cancelled in a row, which left {branch} untested for {roughly(gap)}."
     else:
         return None
-    return Wording(
+    return GroupWording(
         title=f"{case.workflow} never finished on {len(lost):,} of {len(pushes):,} pushes to {branch}",
         title_once_fixed=f"{case.workflow} finishes on pushes to {branch} again",
         figures=figures,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 
 from ci_history.analysis.timing.durations import ENOUGH_GREENS, PLAIN_CHANGE, Durations, best_split
-from ci_history.queries.executions import Execution, Step, Steps
+from ci_history.queries.executions import Execution, Steps, TimedStep
 from ci_history.times import MINUTE
 
 LATEST_GREENS = 50
@@ -51,10 +51,10 @@ class Baseline:
         """Gives the seconds of a step, or of the whole job, in each of the latest greens."""
         return self._passes_by_step.get(step, []) if step else [(run, run.seconds) for run in self.greens]
 
-    def gain(self, step: Step) -> float:
+    def gain(self, step: TimedStep) -> float:
         return step.seconds - self.step(step.name).median
 
-    def lone_stall(self, run: Execution) -> Step | None:
+    def lone_stall(self, run: Execution) -> TimedStep | None:
         """Finds the one short step that stalled and then passed, in a run that was otherwise normal."""
         [steps] = self._steps.of([run])
         stalled = max((step for step in steps if step.conclusion == "success"), key=self.gain, default=None)
@@ -91,7 +91,7 @@ class Baseline:
         is_long = run.seconds > max(TIGHT_MEDIAN * limit_seconds, self.job.median + MINUTES_MORE / 2)
         return is_long and self.lone_stall(run) is not None
 
-    def _has_stalled(self, step: Step) -> bool:
+    def _has_stalled(self, step: TimedStep) -> bool:
         normal = self.step(step.name)
         return bool(normal) and step.seconds >= STALL_FACTOR * normal.median and self.gain(step) >= MINUTES_MORE
 

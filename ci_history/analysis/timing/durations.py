@@ -32,11 +32,10 @@ class Durations:
 
 def best_split(seconds: Sequence[int], fewest: int) -> int | None:
     """Finds where a series divides into the two most different parts, each of at least `fewest`."""
-    sums = [0.0, *accumulate(math.log(1 + each) for each in seconds)]
+    sums = [0.0, *accumulate(map(math.log1p, seconds))]
     length = len(seconds)
 
     def contrast(split: int) -> float:
-        before, after = sums[split] / split, (sums[-1] - sums[split]) / (length - split)
-        return split * (length - split) * (after - before) ** 2
+        return (sums[-1] * split - sums[split] * length) ** 2 / (split * (length - split))
 
     return max(range(fewest, length - fewest + 1), key=contrast, default=None)

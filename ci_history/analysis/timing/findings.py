@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ci_history.analysis.finding import NO_FILE, About, Change, Finding, Place, Sighting, Unjudged, Waste, finding_id
 from ci_history.analysis.kinds import Kind
-from ci_history.analysis.timing.judge import Judgement, Trouble, Verdict
+from ci_history.analysis.timing.judge import Judgement, LimitVerdict, Trouble
 from ci_history.analysis.timing.legs import JudgedLeg
 from ci_history.analysis.timing.overruns import Reading
 from ci_history.analysis.timing.remedies import Remedy, greens_to_serve
@@ -21,11 +21,11 @@ from ci_history.workflows.edits import Edit, JobLimitEdit, StepLimitEdit
 from ci_history.workflows.model import LimitState
 
 # A job has one finding at a time, so a check for one of these kinds alarms on the job's finding whichever leads.
-_TIMEOUT_KINDS = {Verdict.HANGS: Kind.HANG, Verdict.TIGHT: Kind.TIGHT_LIMIT}
+_TIMEOUT_KINDS = {LimitVerdict.HANGS: Kind.HANG, LimitVerdict.TIGHT: Kind.TIGHT_LIMIT}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wording:
+class JobWording:
     """The titles follow the job's name."""
 
     title: str
@@ -39,7 +39,7 @@ class Wording:
 
 
 @dataclass(frozen=True)
-class Case:
+class JobCase:
     """A trouble that the period has seen."""
 
     judgement: Judgement
@@ -76,7 +76,7 @@ class Case:
         in_other_legs = f" Other legs of its matrix had {elsewhere:,} of these." if elsewhere else ""
         return f"{', and '.join(parts)}.{in_other_legs}"
 
-    def finding(self, kind: Kind, wording: Wording, stands_in_for: Iterable[Kind] = ()) -> Finding:
+    def finding(self, kind: Kind, wording: JobWording, stands_in_for: Iterable[Kind] = ()) -> Finding:
         history, trouble = self.series.history, self.trouble
         runs = self.series.counted(trouble.all_runs)
         sightings = [Sighting(run.ended_at, run.run_id, run.attempt, run.job_id) for run in runs]
@@ -111,8 +111,8 @@ class Case:
         return trace.path, (job.name or job.key).strip() if is_plain else job.key
 
     def _besides(self, other: Trouble) -> str:
-        what = "hung" if other.verdict is Verdict.HANGS else "was too slow for its limit"
-        steps = [one.step.name for one in other.overruns if one.step and other.verdict is Verdict.HANGS]
+        what = "hung" if other.verdict is LimitVerdict.HANGS else "was too slow for its limit"
+        steps = [one.step.name for one in other.overruns if one.step and other.verdict is LimitVerdict.HANGS]
         where = f' in "{steps[-1]}"' if steps else ""
         return f"{other.runs[-1].job} also {what}{where} {count(len(self.series.counted(other.runs)), 'time')}."
 
@@ -148,17 +148,17 @@ class Case:
     def _effect(self) -> str:
         greens = greens_to_serve(self.series, self.judgement.legs)
         longest = duration(max((run.seconds for run in greens), default=0))
-        if self.trouble.verdict is Verdict.HANGS:
+        if self.trouble.verdict is LimitVerdict.HANGS:
             return f"That would have stopped none of the job's {count(len(greens), 'passing run')}."
         return f"The longest of the job's {count(len(greens), 'passing run')} took {longest}."
 
 
-def cases(judgements: Iterable[Judgement], verdict: Verdict) -> Iterator[Case]:
+def cases(judgements: Iterable[Judgement], verdict: LimitVerdict) -> Iterator[JobCase]:
     for judgement in judgements:
         for trouble in judgement.troubles:
             is_seen = trouble.verdict is verdict and judgement.series.counted(trouble.all_runs)
             if is_seen and not trouble.life.may_be_fixed and not _may_always_time_out(judgement):
-                yield Case(judgement, trouble)
+                yield JobCase(judgement, trouble)
 
 
 def doubts(judgements: Iterable[Judgement], kinds: tuple[Kind, ...]) -> Iterator[Unjudged]:
@@ -184,7 +184,7 @@ def leading_key(leg: JudgedLeg, runs: Iterable[Execution]) -> JobKey:
     return max(leg.leg.keys, key=seen.__getitem__)
 
 
-def raise_or_split(case: Case) -> str:
+def raise_or_split(case: JobCase) -> str:
     remedy, series = case.remedy, case.series
     if remedy.cap_minutes:
         split = f"Split the job: its runner stops any job at {remedy.cap_minutes} min."

@@ -18,7 +18,7 @@ from ci_history.queries.executions import Execution, JobKey
 LONG_STREAK = 5  # A shorter row that is over may be a hang's bad luck, and is judged as its overruns read.
 
 
-class Verdict(StrEnum):
+class LimitVerdict(StrEnum):
     """The worst comes first."""
 
     ALWAYS = "always"
@@ -32,7 +32,7 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Trouble:
-    verdict: Verdict
+    verdict: LimitVerdict
     worst: JudgedLeg
     overruns: Sequence[Overrun]  # These are of all stored history, in order of starting.
     runs: Sequence[Execution]  # These show the trouble: the overruns, or the greens that came close.
@@ -141,7 +141,7 @@ def _always(series: JobSeries, legs: Sequence[JudgedLeg], rows: Sequence[JudgedL
     runs = [one.run for one in timeouts]
     life = life_of(_ends(runs), _ends(streak.passes_since), series.history.as_of, mended=mended)
     remedy = remedies.more_time(series, legs, worst, streak.timeouts[-1:]) if is_slow and not mended else Remedy()
-    return Trouble(Verdict.ALWAYS, worst, timeouts, runs, life, remedy, streak)
+    return Trouble(LimitVerdict.ALWAYS, worst, timeouts, runs, life, remedy, streak)
 
 
 def _tight(series: JobSeries, legs: Sequence[JudgedLeg], slow: Sequence[Overrun]) -> Trouble:
@@ -158,20 +158,25 @@ def _tight(series: JobSeries, legs: Sequence[JudgedLeg], slow: Sequence[Overrun]
     worst = _with_most(series, legs, live or read)
     if not live:
         life = _life(series, legs, slow, mended=mending.what_mended(series, leg_of[read[-1].run.key], read[-1]))
-        return Trouble(Verdict.TIGHT, worst, slow, [one.run for one in slow], life, Remedy())
+        return Trouble(LimitVerdict.TIGHT, worst, slow, [one.run for one in slow], life, Remedy())
     is_still_tight = any(mending.is_still_tight(series, leg_of[case[0]], one) for case, one in latest.items())
     seen = [one for one in slow if one.run <= live[-1].run or one.reading is Reading.NOT_FETCHED]
     life = _life(series, legs, seen, is_still_possible=is_still_tight)
     for_this_file = [one for one in live if not mending.has_room(series, leg_of[one.run.key], one)]
     remedy = remedies.more_time(series, legs, worst, for_this_file) if for_this_file else Remedy()
-    return Trouble(Verdict.TIGHT, worst, slow, [one.run for one in slow], life, remedy)
+    return Trouble(LimitVerdict.TIGHT, worst, slow, [one.run for one in slow], life, remedy)
 
 
 def _hangs(series: JobSeries, legs: Sequence[JudgedLeg], hung: Sequence[Overrun]) -> Trouble:
     worst = _with_most(series, legs, hung)
     life = _life(series, legs, hung, contained=mending.what_contained(series, hung))
     return Trouble(
-        Verdict.HANGS, worst, hung, [one.run for one in hung], life, remedies.earlier_stop(series, legs, worst, hung)
+        LimitVerdict.HANGS,
+        worst,
+        hung,
+        [one.run for one in hung],
+        life,
+        remedies.earlier_stop(series, legs, worst, hung),
     )
 
 
@@ -180,7 +185,7 @@ def _near(series: JobSeries, legs: Sequence[JudgedLeg], worst: JudgedLeg) -> Tro
     clean = _ends(set(worst.leg.greens).difference(near))
     life = life_of(_ends(near), clean, series.history.as_of, is_still_possible=True)
     return Trouble(
-        Verdict.NEAR, worst, (), worst.near_runs(worst.recent), life, remedies.more_time(series, legs, worst, ())
+        LimitVerdict.NEAR, worst, (), worst.near_runs(worst.recent), life, remedies.more_time(series, legs, worst, ())
     )
 
 
@@ -219,9 +224,9 @@ def _with_one_active(series: JobSeries, troubles: list[Trouble]) -> list[Trouble
     active = [trouble for trouble in troubles if trouble.life.is_active and series.counted(trouble.runs)]
     if len(active) < 2:
         return troubles
-    lead = max(active, key=lambda trouble: (trouble.verdict is Verdict.ALWAYS, len(trouble.runs)))
+    lead = max(active, key=lambda trouble: (trouble.verdict is LimitVerdict.ALWAYS, len(trouble.runs)))
     # A job that needs more time in one leg keeps it, even though another leg hangs.
-    needs_time = [trouble.remedy for trouble in active if trouble.verdict is not Verdict.HANGS]
+    needs_time = [trouble.remedy for trouble in active if trouble.verdict is not LimitVerdict.HANGS]
     remedy = Remedy(
         job_minutes=max((one.job_minutes for one in needs_time if one.job_minutes), default=None),
         step_minutes={

@@ -7,7 +7,7 @@ from enum import StrEnum
 from ci_history.analysis.timing.baseline import MINUTES_MORE, NORMAL_SLACK, STALL_FACTOR, Baseline
 from ci_history.analysis.timing.durations import ENOUGH_GREENS, Durations
 from ci_history.causes.vocabulary import Cause
-from ci_history.queries.executions import Execution, Step
+from ci_history.queries.executions import Execution, TimedStep
 from ci_history.workflows.model import StepDefinition
 
 OVERRUN_FACTOR = 2  # This is a multiple of the job's p95.
@@ -31,8 +31,8 @@ class Overrun:
     run: Execution
     baseline: Baseline
     reading: Reading
-    step: Step | None = None  # This was running at the end. It is None where that is not one known step.
-    gainer: Step | None = None  # This gained the most time.
+    step: TimedStep | None = None  # This was running at the end. It is None where that is not one known step.
+    gainer: TimedStep | None = None  # This gained the most time.
     runner_stalled: bool = False  # Every step had ended, and the job went on.
 
     @property
@@ -52,7 +52,7 @@ def is_far_too_long(seconds: int, baseline: Baseline) -> bool:
     return baseline.is_enough and seconds >= max(OVERRUN_FACTOR * p95, p95 + MINUTES_MORE)
 
 
-def read(run: Execution, steps: Sequence[Step], baseline: Baseline, in_file: StepInFile) -> Overrun:
+def read(run: Execution, steps: Sequence[TimedStep], baseline: Baseline, in_file: StepInFile) -> Overrun:
     if run.runner is None:
         return Overrun(run, baseline, Reading.NOT_FETCHED)
     # A `wait` step is as late as the step that it waits for, and is never to blame.
@@ -73,14 +73,14 @@ def read(run: Execution, steps: Sequence[Step], baseline: Baseline, in_file: Ste
     return Overrun(run, baseline, Reading.SLOW if is_slow else Reading.UNCLEAR, step, gainer)
 
 
-def _running_at_the_end(run: Execution, steps: Sequence[Step]) -> list[Step]:
+def _running_at_the_end(run: Execution, steps: Sequence[TimedStep]) -> list[TimedStep]:
     unfinished = [step for step in steps if step.conclusion != "success"]
     if run.cause == Cause.STEP_TIMEOUT:  # GitHub does not mark the step, but only it ran for as long as the limit.
         return [step for step in unfinished if step.seconds >= (run.limit_seconds or 0)]
     return [step for step in unfinished if step.conclusion != "failure"] or unfinished
 
 
-def _sole(steps: list[Step], in_file: StepInFile) -> Step | None:
+def _sole(steps: list[TimedStep], in_file: StepInFile) -> TimedStep | None:
     """A server in the background lasts as long as the tests beside it. Other steps that tie are all left unnamed."""
     in_front = [step for step in steps if not ((defined := in_file(step.name)) and defined.is_background)] or steps
     longest = max((step.seconds for step in in_front), default=0)
@@ -95,17 +95,17 @@ def _is_stuck(seconds: int, baseline: Baseline, step: str | None) -> bool:
     return len(lately) >= ENOUGH_GREENS and is_far_longer and lately.longest < NEARLY * seconds
 
 
-def _were_normal(finished: Sequence[Step], baseline: Baseline, hang_seconds: float) -> bool:
+def _were_normal(finished: Sequence[TimedStep], baseline: Baseline, hang_seconds: float) -> bool:
     delay = sum(max(0, step.seconds - baseline.step(step.name).p95) for step in finished)
     return delay <= max(MINUTES_MORE / 2, NORMAL_SLACK * baseline.job.median, _NEGLIGIBLE * hang_seconds)
 
 
-def _went_on_after_its_steps(run: Execution, steps: Sequence[Step], baseline: Baseline) -> bool:
+def _went_on_after_its_steps(run: Execution, steps: Sequence[TimedStep], baseline: Baseline) -> bool:
     idle_seconds = run.seconds - sum(step.seconds for step in steps)
     return is_far_too_long(run.seconds, baseline) and idle_seconds > (run.seconds - baseline.job.median) / 2
 
 
-def _is_slow(run: Execution, step: Step | None, finished: Sequence[Step], baseline: Baseline) -> bool:
+def _is_slow(run: Execution, step: TimedStep | None, finished: Sequence[TimedStep], baseline: Baseline) -> bool:
     if run.cause == Cause.STEP_TIMEOUT:
         return step is not None and baseline.crowds(run.limit_seconds or step.seconds, step.name)
     if run.cause != Cause.JOB_TIMEOUT:

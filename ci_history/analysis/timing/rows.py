@@ -9,7 +9,7 @@ from ci_history.analysis.timing import remedies
 from ci_history.analysis.timing.durations import Durations
 from ci_history.analysis.timing.findings import leading_key
 from ci_history.analysis.timing.growth import change_of_median
-from ci_history.analysis.timing.judge import Judgement, Verdict
+from ci_history.analysis.timing.judge import Judgement, LimitVerdict
 from ci_history.analysis.timing.legs import JudgedLeg
 from ci_history.analysis.timing.overruns import Overrun, Reading
 from ci_history.causes.vocabulary import Cause
@@ -38,7 +38,7 @@ class LimitRow:
     timeouts: Sequence[Execution]  # These are of every leg, at the job's limit or a step's.
     suggested_minutes: int | None
     has_patch: bool  # `fix` has a new limit for its trouble.
-    verdict: Verdict
+    verdict: LimitVerdict
     growth: float | None
     room_seconds: int | None
 
@@ -47,7 +47,7 @@ class LimitRow:
         room = 1.0
         if self.room_seconds is not None and self.effective_minutes:
             room = self.room_seconds / (self.effective_minutes * MINUTE)
-        worse = list(Verdict).index(self.verdict)
+        worse = list(LimitVerdict).index(self.verdict)
         return (
             self.is_gone,
             worse,
@@ -73,7 +73,7 @@ class HitLimit:
     timeouts: int
     normal: Durations
     has_enough_greens: bool
-    verdict: Verdict
+    verdict: LimitVerdict
     is_active: bool
     url: str
 
@@ -127,17 +127,20 @@ def hit_limits(judgement: Judgement) -> list[HitLimit]:
     return [_hit_limit(judgement, timeouts) for timeouts in by_limit.values()]
 
 
-def _verdict(judgement: Judgement, shown: JudgedLeg) -> tuple[Verdict, int | None]:
+def _verdict(judgement: Judgement, shown: JudgedLeg) -> tuple[LimitVerdict, int | None]:
     if trouble := judgement.active:
         return trouble.verdict, trouble.remedy.job_minutes
     trace, lately = shown.leg.trace, judgement.series.history.as_of - QUIET_SECONDS
     if trace and trace.limit_state is LimitState.UNSET and shown.baseline.is_enough:
-        return Verdict.UNSET, remedies.first_limit(judgement.series, judgement.legs)
+        return LimitVerdict.UNSET, remedies.first_limit(judgement.series, judgement.legs)
     still_applies = any(
         one.run.ended_at > lately and (one.limited_step or one.run.limit_seconds == (shown.file_minutes or 0) * MINUTE)
         for one in judgement.unexplained
     )
-    return Verdict.UNKNOWN if shown.room_seconds is None or shown.is_near or still_applies else Verdict.OK, None
+    return (
+        LimitVerdict.UNKNOWN if shown.room_seconds is None or shown.is_near or still_applies else LimitVerdict.OK,
+        None,
+    )
 
 
 def _slowest(legs: Sequence[JudgedLeg]) -> JudgedLeg:
@@ -156,7 +159,9 @@ def _hit_limit(judgement: Judgement, timeouts: Sequence[Overrun]) -> HitLimit:
         for part in (trouble, *trouble.also)
         if run in part.runs
     ]
-    verdict, is_active = told_in[0] if told_in else (Verdict.UNKNOWN, history.as_of - run.ended_at <= QUIET_SECONDS)
+    verdict, is_active = (
+        told_in[0] if told_in else (LimitVerdict.UNKNOWN, history.as_of - run.ended_at <= QUIET_SECONDS)
+    )
     is_latest = run.cause != Cause.JOB_TIMEOUT or run.limit_seconds == next(
         one.run.limit_seconds
         for one in reversed(judgement.overruns)

@@ -1,13 +1,12 @@
 """The one set of words for a job's time, which findings, `limits` and `explain` share."""
 
-from ci_history.analysis.timing.baseline import Baseline
+from ci_history.analysis.timing.baseline import MINUTES_MORE, Baseline
 from ci_history.analysis.timing.durations import ENOUGH_GREENS
 from ci_history.analysis.timing.growth import Growth
 from ci_history.analysis.timing.legs import JudgedLeg
 from ci_history.analysis.timing.overruns import Overrun, Reading
 from ci_history.analysis.timing.series import JobSeries
 from ci_history.causes.vocabulary import Cause
-from ci_history.times import MINUTE
 from ci_history.words import duration, short_sha
 
 
@@ -45,7 +44,7 @@ def _reading(one: Overrun) -> str:
 def gain(one: Overrun) -> str | None:
     """Names the step that gained the most time, if it gained enough to speak of."""
     step = one.gainer
-    if step is None or one.baseline.gain(step) < MINUTE:
+    if step is None or one.baseline.gain(step) < MINUTES_MORE:
         return None
     normal = one.baseline.step(step.name)
     usual = f"not the usual {duration(normal.median)}" if normal else "and no passing run had it"

@@ -6,7 +6,7 @@ from ci_history.analysis.finding import Change
 from ci_history.analysis.history import History
 from ci_history.analysis.timing import remedies, sizing
 from ci_history.analysis.timing.durations import ENOUGH_GREENS
-from ci_history.analysis.timing.judge import Judgement, Verdict
+from ci_history.analysis.timing.judge import Judgement, LimitVerdict
 from ci_history.times import MINUTE
 from ci_history.words import count, duration
 from ci_history.workflows.edits import JobLimitEdit
@@ -45,7 +45,7 @@ def _change(
     path: str, job: JobDefinition, judgement: Judgement | None, default_minutes: int | None, unexplained_seconds: int
 ) -> Change:
     legs = judgement.legs if judgement else ()
-    if judgement and judgement.active and judgement.active.verdict is not Verdict.HANGS:
+    if judgement and judgement.active and judgement.active.verdict is not LimitVerdict.HANGS:
         return Change(declined="it needs all the time that it has")
     if judgement and any(leg.baseline.is_enough for leg in legs):
         greens = remedies.greens_to_serve(judgement.series, legs)

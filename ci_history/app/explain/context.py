@@ -37,7 +37,7 @@ class CancelReading:
 
 
 @dataclass(frozen=True)
-class Context:
+class RunContext:
     findings: Mapping[int, Sequence[Finding]] = field(default_factory=dict)  # These are active, and by run id.
     readings: Mapping[int, JobReading] = field(default_factory=dict)  # These are by job id.
     cancels: Mapping[AttemptKey, CancelReading] = field(default_factory=dict)
@@ -47,13 +47,15 @@ class Context:
         return list({finding.id: finding for of_run in self.findings.values() for finding in of_run}.values())
 
 
-def read_context(db: sqlite3.Connection, runs: Sequence[Explanation], mutes: Sequence[Mute], clock: Clock) -> Context:
+def read_context(
+    db: sqlite3.Connection, runs: Sequence[Explanation], mutes: Sequence[Mute], clock: Clock
+) -> RunContext:
     """It reads as a plain `cihist report` does, back to these runs, so the two commands cannot disagree."""
     troubled = [
         one for one in runs if any(attempt.conclusion not in ("success", "skipped") for attempt in one.attempts)
     ]
     if not troubled:
-        return Context()
+        return RunContext()
     repo, run_ids = troubled[0].run.repo, {one.run.run_id for one in troubled}
     selection = Scope((repo,)).select(db, current_time(db, clock))
     selection = replace(selection, since=min(selection.since, *(one.run.created_at for one in troubled)))
@@ -67,7 +69,7 @@ def read_context(db: sqlite3.Connection, runs: Sequence[Explanation], mutes: Seq
         for run_id in run_ids
     }
     cancels = {one.victim.key: _cancel(inputs, one) for one in inputs.groups.cancels if one.victim.run_id in run_ids}
-    return Context(findings, _readings(inputs, run_ids), cancels)
+    return RunContext(findings, _readings(inputs, run_ids), cancels)
 
 
 def _cancel(inputs: RuleInput, cancel: Cancel) -> CancelReading:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from ci_history.analysis.nearest import nearest
-from ci_history.app.explain.context import Context, read_context
+from ci_history.app.explain.context import RunContext, read_context
 from ci_history.app.explain.one_run import MAX_REQUESTS, ExplainRequest, tell_problem
 from ci_history.app.shared.default_repo import likely_repos
 from ci_history.app.shared.feedback import SILENT, Feedback
@@ -29,7 +29,7 @@ class ExplainedRuns:
     ref: ManyRef
     runs: list[Explanation] = field(default_factory=list)  # The newest comes first.
     title: str | None = None  # This is a pull request's.
-    context: Context = field(default_factory=Context)
+    context: RunContext = field(default_factory=RunContext)
     is_up_to_date: bool = True  # The fetch got to its end.
     runs_on_branch: int = 0
     unread_on_branch: int = 0  # So many newer runs of the branch may have been cut short too.

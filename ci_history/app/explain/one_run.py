@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from ci_history.analysis.mutes import Mute
-from ci_history.app.explain.context import Context, read_context
+from ci_history.app.explain.context import RunContext, read_context
 from ci_history.app.shared.default_repo import likely_repos
 from ci_history.app.shared.feedback import SILENT, Feedback
 from ci_history.app.shared.reading import snapshot
@@ -31,7 +31,7 @@ class ExplainRequest:
 @dataclass(frozen=True)
 class ExplainedRun:
     explanation: Explanation
-    context: Context
+    context: RunContext
 
 
 @dataclass(frozen=True)

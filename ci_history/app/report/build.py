@@ -185,7 +185,7 @@ def read_report(
         unknown_errors=sum(
             one.is_recent(selection.until) for one in blind_spots.unknown_errors(db, selection, figures.totals)
         ),
-        infers_without_annotations=blind_spots.infers_without_annotations(db, selection, figures.totals),
+        infers_without_annotations=blind_spots.infers_without_annotations(db, selection),
         details=details,
     )
 

@@ -12,8 +12,8 @@ from ci_history.causes.model import Attempt
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
 from ci_history.queries import billing
 from ci_history.queries.billing import Usage
+from ci_history.queries.breakdown import BreakdownRow
 from ci_history.queries.figures import Figures
-from ci_history.queries.groups import Group
 from ci_history.queries.totals import Totals
 
 # Nobody chose these, and a team can do something about them. So it is with a cancel that lost a result.
@@ -29,7 +29,9 @@ class Costs:
     avoidable_by_repo: dict[str, Cost]
 
 
-def wasted(db: sqlite3.Connection, counts: Totals | Group, lost: list[Attempt], findings: Iterable[Finding]) -> Usage:
+def wasted(
+    db: sqlite3.Connection, counts: Totals | BreakdownRow, lost: list[Attempt], findings: Iterable[Finding]
+) -> Usage:
     """A hang that a push or a person ended counts too, though its cause is a routine one."""
     lost_keys, usage = (
         {attempt.key for attempt in lost},

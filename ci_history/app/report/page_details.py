@@ -14,10 +14,10 @@ from ci_history.causes.model import AttemptKey
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries import stored_names
 from ci_history.queries.attempt_list import AttemptFilter, ListedAttempt, jobs_at_fault, newest_attempts
+from ci_history.queries.breakdown import BreakdownRow, GroupId, break_down, stopped_attempts
 from ci_history.queries.by import By
 from ci_history.queries.explanation import RunSummary, find_runs
 from ci_history.queries.figures import Figures
-from ci_history.queries.groups import Group, GroupId, break_down, stopped_attempts
 from ci_history.queries.workflow_files import MissingFiles
 from ci_history.times import DAY
 
@@ -39,7 +39,7 @@ class PageDetails:
     jobs_at_fault: Mapping[AttemptKey, list[tuple[str, int | None]]]
     runs: Mapping[int, RunSummary]  # These are the attempts' own, and those that replaced them.
     calendar_by: By
-    calendar: list[Group]
+    calendar: list[BreakdownRow]
     workflows: list[Ranked]
     stopped_in: dict[By, dict[GroupId, set[AttemptKey]]]  # This has the calendar's breakdown, and the report's own.
     jobs: list[LimitRow]  # The worst come first.

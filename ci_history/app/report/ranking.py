@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from ci_history.analysis.advice import Advice, Harm
 from ci_history.analysis.prices import Cost, Prices
 from ci_history.app.report.costs import AVOIDABLE_CAUSES, Costs, wasted
+from ci_history.queries.breakdown import BreakdownRow, break_down
 from ci_history.queries.by import By
 from ci_history.queries.figures import Figures
-from ci_history.queries.groups import Group, break_down
 from ci_history.queries.totals import Totals
 from ci_history.queries.workflows import Workflow, workflows_by_repo
 
@@ -19,7 +19,7 @@ class Ranked:
     repo: str
     workflow: Workflow | None
     attempts: int
-    counts: Totals | Group
+    counts: Totals | BreakdownRow
     avoidable_attempts: int
     avoidable_cost: Cost
     active_findings: int

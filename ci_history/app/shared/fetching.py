@@ -99,8 +99,8 @@ def sync_simulation(
     pull_requests: Iterable[int],
     transport: httpx.MockTransport,
     clock: Clock,
-) -> int:
-    """Replaces earlier simulated data, and refuses any other. Returns the requests that the sync took."""
+) -> None:
+    """Replaces earlier simulated data, and refuses any other."""
     path, server = settings.path, Server(SIMULATED_API_URL)
     with (
         Client(server, Token("simulated"), RequestBudget(Limits(), clock, paced=False), transport) as client,
@@ -112,12 +112,11 @@ def sync_simulation(
         with transaction(db):
             for earlier in repositories.everything(db):
                 repositories.delete_history(db, earlier.id)
-        outcome = sync(db, client, _graphql(settings, db, client), SyncRequest((repo,), since=since, follow=False))
+        sync(db, client, _graphql(settings, db, client), SyncRequest((repo,), since=since, follow=False))
         # The simulator will be gone by the time that anyone asks about a pull request.
         session = one_run.open_repository(db, client, None, repo)
         for number in pull_requests:
             session.run(FetchPullRequest(db, session.repo_id, number))
-        return outcome.requests
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from ci_history.analysis.history import History
 from ci_history.analysis.rule_input import RuleInput, TroubledRunner, Waiter
 from ci_history.analysis.rules import runner_trouble, stuck_group
 from ci_history.analysis.timing.baseline import LATEST_GREENS
-from ci_history.analysis.timing.judge import judge
+from ci_history.analysis.timing.judge import Judgement, judge
 from ci_history.analysis.timing.legs import is_suspect
 from ci_history.analysis.timing.series import JobSeries, Leg, legs_by_job, sizing_since
 from ci_history.queries import attempts, executions, runners, workflow_files
@@ -34,22 +34,32 @@ def read_rule_input(
     every_job: bool = False,
 ) -> RuleInput:
     """Without `every_job`, only the jobs that may be in trouble are judged."""
-    repo = coverage.repo
-    selection = selection.only(repo.name)
-    in_reach = attempts.around_period(db, repo.id, selection.since, selection.until)
-    history = History(coverage, workflows, in_reach, attempts.matching_runs(db, selection))
-    files = Files(workflow_files.traces(db, repo.id), parsed(db, repo.id), workflow_files.missing_files(db, repo))
+    selection = selection.only(coverage.repo.name)
+    history, files = read_history(db, selection, coverage, workflows)
     jobs_of = partial(executions.jobs_of, db)
     return RuleInput(
         history=history,
         files=files,
-        judgements=list(map(judge, _job_series(db, history, files, every_job=every_job))),
+        judgements=judge_jobs(db, history, files, every_job=every_job),
         groups=Groups(history, files.parsed, jobs_of),
         jobs_of=jobs_of,
         troubled_runners=_troubled_runners(db, selection, history, files),
         waiters=_waiters(db, selection, history),
         refusals=refusal_messages(db, history.attempts),
     )
+
+
+def read_history(
+    db: sqlite3.Connection, selection: Selection, coverage: Coverage, workflows: Mapping[int, Workflow]
+) -> tuple[History, Files]:
+    repo = coverage.repo
+    in_reach = attempts.around_period(db, repo.id, selection.since, selection.until)
+    files = Files(workflow_files.traces(db, repo.id), parsed(db, repo.id), workflow_files.missing_files(db, repo))
+    return History(coverage, workflows, in_reach, attempts.matching_runs(db, selection)), files
+
+
+def judge_jobs(db: sqlite3.Connection, history: History, files: Files, *, every_job: bool = False) -> list[Judgement]:
+    return list(map(judge, _job_series(db, history, files, every_job=every_job)))
 
 
 def _job_series(db: sqlite3.Connection, history: History, files: Files, *, every_job: bool) -> Iterator[JobSeries]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ci_history.analysis.groups.faults import Fault
 from ci_history.analysis.timing.overruns import Reading
-from ci_history.app.explain.context import Context
+from ci_history.app.explain.context import RunContext
 from ci_history.causes.vocabulary import TIMEOUTS, Basis, Cause
 from ci_history.queries.explanation import AttemptDetail, Explanation, JobDetail
 from ci_history.render.words.vocabulary import CAUSES, UNREAD_REASONS, ending, state
@@ -37,7 +37,7 @@ class Answer(NamedTuple):
     sentence: str
 
 
-def answer(explanation: Explanation, context: Context) -> Answer:
+def answer(explanation: Explanation, context: RunContext) -> Answer:
     *earlier, last = explanation.attempts
     if last.conclusion == "success":
         if timeouts := [job for attempt in earlier for job in attempt.jobs if job.cause in TIMEOUTS]:
@@ -80,7 +80,7 @@ def _unfinished(attempt: AttemptDetail) -> Answer:
     return Answer(Urgency.WAITING, sentence)
 
 
-def _replaced(explanation: Explanation, attempt: AttemptDetail, context: Context) -> Answer:
+def _replaced(explanation: Explanation, attempt: AttemptDetail, context: RunContext) -> Answer:
     cancel = context.cancels.get((explanation.run.run_id, attempt.attempt))
     if cancel is None or attempt.awaits_successor or (cancel.fault is Fault.UNCLEAR and not cancel.culprit):
         return Answer(Urgency.CUT_SHORT, "A run in its concurrency group cancelled it, and it is not known which.")

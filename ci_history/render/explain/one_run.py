@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import TextIO
 
-from ci_history.app.explain.context import Context
+from ci_history.app.explain.context import RunContext
 from ci_history.app.explain.one_run import ExplainedRun
 from ci_history.causes.vocabulary import TIMEOUTS, Basis, Cause
 from ci_history.queries.explanation import AttemptDetail, JobDetail, RunSummary
@@ -42,14 +42,14 @@ def write_explanation(explained: ExplainedRun, output_format: DocumentFormat, ou
     return write_outline([head, *attempts, *patterns(context)], output_format, out)
 
 
-def patterns(context: Context) -> Outline:
+def patterns(context: RunContext) -> Outline:
     return [
         [Line(f"Part of a pattern: {finding.title} ({finding.id})", "heading"), *advice_lines(finding, indent=2)]
         for finding in context.all_findings
     ]
 
 
-def attempt_lines(run: RunSummary, attempt: AttemptDetail, label: str, context: Context) -> list[Block]:
+def attempt_lines(run: RunSummary, attempt: AttemptDetail, label: str, context: RunContext) -> list[Block]:
     words = ending(attempt.cause, attempt.conclusion, attempt.status)
     if attempt.basis == Basis.INFERRED:
         words += (
@@ -126,7 +126,7 @@ def _in_one_line(outcome: str, jobs: list[JobDetail]) -> Line:
     return _item(f"{count(len(jobs), 'job')} {outcome}: {where}.")
 
 
-def _about_job(job: JobDetail, outcome: str, context: Context) -> str:
+def _about_job(job: JobDetail, outcome: str, context: RunContext) -> str:
     facts = [outcome, f"after {duration(job.run_seconds)}" if job.run_seconds else None, _place(job)]
     what = timeout(job) if job.cause in TIMEOUTS else ", ".join(filter(None, facts))
     inferred = " (inferred)" if job.basis == Basis.INFERRED or job.cancelled_with else ""

@@ -3,12 +3,12 @@
 from typing import Any
 
 from ci_history.analysis.timing.overruns import Reading
-from ci_history.app.explain.context import Context
+from ci_history.app.explain.context import RunContext
 from ci_history.queries.explanation import AttemptDetail, Explanation, JobDetail
 from ci_history.render.explain.answers import answer
 
 
-def explanation_json(explanation: Explanation, context: Context) -> dict[str, Any]:
+def explanation_json(explanation: Explanation, context: RunContext) -> dict[str, Any]:
     """These names are public, and docs/output.md describes each."""
     run = explanation.run
     return {
@@ -25,7 +25,7 @@ def explanation_json(explanation: Explanation, context: Context) -> dict[str, An
     }
 
 
-def _attempt_json(attempt: AttemptDetail, context: Context) -> dict[str, Any]:
+def _attempt_json(attempt: AttemptDetail, context: RunContext) -> dict[str, Any]:
     return {
         "attempt": attempt.attempt,
         "conclusion": attempt.conclusion,
@@ -40,7 +40,7 @@ def _attempt_json(attempt: AttemptDetail, context: Context) -> dict[str, Any]:
     }
 
 
-def _job_json(job: JobDetail, context: Context) -> dict[str, Any]:
+def _job_json(job: JobDetail, context: RunContext) -> dict[str, Any]:
     read = context.readings.get(job.job_id)
     return {
         "job_id": job.job_id,

@@ -11,7 +11,7 @@ from ci_history.app.report.page_details import MOST_ATTEMPTS, PageDetails
 from ci_history.causes.model import AttemptKey
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
 from ci_history.queries.attempt_list import ListedAttempt
-from ci_history.queries.groups import Group
+from ci_history.queries.breakdown import BreakdownRow
 from ci_history.render.explain.one_run import fate
 from ci_history.render.limits import job_label, job_tag
 from ci_history.render.report.tables import group_label, group_tag
@@ -40,7 +40,7 @@ class AttemptList:
     subsets: dict[str, str]
 
 
-def attempt_list(report: Report, details: PageDetails, groups: Sequence[Group]) -> AttemptList:
+def attempt_list(report: Report, details: PageDetails, groups: Sequence[BreakdownRow]) -> AttemptList:
     harms = {attempt.key: harm for by_attempt in report.advice.harms.values() for attempt, harm in by_attempt.items()}
     labels = {(one.repo, one.workflow.id): one.workflow.label for one in details.workflows if one.workflow}
     subsets, in_subsets = {}, defaultdict(list)
@@ -65,7 +65,7 @@ def attempt_list(report: Report, details: PageDetails, groups: Sequence[Group]) 
 
 
 def _subsets(
-    report: Report, details: PageDetails, groups: Sequence[Group]
+    report: Report, details: PageDetails, groups: Sequence[BreakdownRow]
 ) -> Iterable[tuple[str, str, set[AttemptKey]]]:
     for finding in report.advice.findings:
         yield finding.id, finding.title, {sighting.key for sighting in finding.sightings}

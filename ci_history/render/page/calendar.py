@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from ci_history.app.report.build import Report
 from ci_history.app.report.page_details import MOST_DAYS, PageDetails
 from ci_history.causes.vocabulary import Cause
+from ci_history.queries.breakdown import BreakdownRow
 from ci_history.queries.by import By
 from ci_history.queries.coverage import Span, deciding
-from ci_history.queries.groups import Group
 from ci_history.render.page.axes import Tick, day_and_month, value_axis
 from ci_history.render.report.tables import group_table, group_tag
 from ci_history.render.report.views import SERIES, Series, view
@@ -94,7 +94,7 @@ def _length(details: PageDetails) -> int:
     return DAY if details.calendar_by is By.DAY else WEEK
 
 
-def _start_of(group: Group) -> int:
+def _start_of(group: BreakdownRow) -> int:
     return int(datetime.fromisoformat(group.key or "").replace(tzinfo=UTC).timestamp())
 
 
@@ -108,7 +108,7 @@ def _gap(report: Report, span: Span) -> str:
     return "partly fetched" if any(coverage.seconds_after_sync(span) for coverage in coverages) else ""
 
 
-def _column(title: str, group: Group, top: int, tag: str, gap: str) -> Column:
+def _column(title: str, group: BreakdownRow, top: int, tag: str, gap: str) -> Column:
     stopped = group.count(*Cause)
     summary = f"{stopped:,} of {count(group.total, 'attempt')} cut short" if group.total else "no attempts"
     counts = {series: group.count(*series.causes) for series in SERIES}

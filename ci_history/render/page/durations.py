@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ci_history.analysis.timing.judge import Verdict
+from ci_history.analysis.timing.judge import LimitVerdict
 from ci_history.analysis.timing.rows import LimitRow
 from ci_history.app.report.build import Report
 from ci_history.app.report.page_details import PageDetails
@@ -27,7 +27,13 @@ MOST_JOBS = 300
 MOST_DOTS = 300
 _SLOTS = 10  # Timeouts in one tenth of the period share a mark, so that marks never overlap and a finger can hit one.
 _FAR_ABOVE = 4  # A limit this many times the longest run would flatten the chart, and is told in words.
-_TONES = {Verdict.ALWAYS: "bad", Verdict.HANGS: "bad", Verdict.TIGHT: "bad", Verdict.NEAR: "warn", Verdict.OK: "good"}
+_TONES = {
+    LimitVerdict.ALWAYS: "bad",
+    LimitVerdict.HANGS: "bad",
+    LimitVerdict.TIGHT: "bad",
+    LimitVerdict.NEAR: "warn",
+    LimitVerdict.OK: "good",
+}
 
 
 @dataclass(frozen=True)

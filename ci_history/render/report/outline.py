@@ -7,6 +7,7 @@ from ci_history.queries.by import By
 from ci_history.render.report import headline, tables
 from ci_history.render.words import findings, notices
 from ci_history.render.writers.blocks import Block, Code, Line, Outline
+from ci_history.times import DAY
 from ci_history.words import ago, counts
 
 TOP_FINDINGS = 3
@@ -15,6 +16,7 @@ TOP_UNJUDGED = 1
 TOP_GROUPS = 20
 MOST_QUOTED_LINES = 8
 _MARGIN = 3
+_WORTH_DATING = 2 * DAY  # What was seen more recently is simply still happening.
 _HOW_TO_MUTE = 'To mute a finding, add --ignore ID, or put id = "ID" under [[ignore]] in .github/cihist.toml.'
 
 
@@ -101,11 +103,13 @@ def _findings(report: Report, show_all: bool, quotes_files: bool) -> Outline:
 
 
 def _finding(number: int, finding: Finding, report: Report, quotes_files: bool) -> list[Block]:
+    last_seen_at = finding.life.last_seen_at
+    when = f", last seen {ago(last_seen_at, report.now)}" if report.now - last_seen_at >= _WORTH_DATING else ""
     return [
         Line(f"{number}. {findings.title(finding, report)}", "title", _MARGIN),
         Line(findings.figures(finding, report), indent=_MARGIN),
         *advice_lines(finding, quotes_file=quotes_files),
-        Line(f"{finding.id}, last seen {ago(finding.life.last_seen_at, report.now)}", "quiet", _MARGIN, finding.url),
+        Line(finding.id + when, "quiet", _MARGIN, finding.url),
     ]
 
 

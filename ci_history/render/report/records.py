@@ -5,14 +5,14 @@ from typing import Any
 
 from ci_history.analysis.finding import Finding, Unjudged
 from ci_history.analysis.prices import LIST_PRICES_DATE, Cost, Prices
-from ci_history.analysis.timing.judge import Verdict
+from ci_history.analysis.timing.judge import LimitVerdict
 from ci_history.analysis.timing.rows import HitLimit
 from ci_history.analysis.unexplained import Unexplained
 from ci_history.app.report.build import Report
 from ci_history.causes.replacements import Replacement
 from ci_history.causes.vocabulary import Cause
+from ci_history.queries.breakdown import BreakdownRow
 from ci_history.queries.coverage import Coverage
-from ci_history.queries.groups import Group
 from ci_history.queries.totals import Tally, Totals
 from ci_history.render.words.vocabulary import UNREAD_REASONS
 from ci_history.times import iso
@@ -22,7 +22,7 @@ Json = dict[str, Any]
 CSV_COLUMNS = ["repo", "key", "cause", "attempts", "inferred", "jobs", "minutes", "share", "complete"]
 CSV_COLUMNS += ["cost_usd", "unpriced_minutes"]
 # `time_limits` was released with its own spellings of the verdicts.
-_VERDICTS = {Verdict.TIGHT: "outgrown", Verdict.HANGS: "hangs"}
+_VERDICTS = {LimitVerdict.TIGHT: "outgrown", LimitVerdict.HANGS: "hangs"}
 
 
 def report_json(report: Report) -> Json:
@@ -78,7 +78,7 @@ def report_rows(report: Report) -> Iterator[list[object]]:
         yield _row(group, "none", group.total - group.count(*causes), {}, complete=complete)
 
 
-def _csv_groups(report: Report) -> list[Group]:
+def _csv_groups(report: Report) -> list[BreakdownRow]:
     """With no breakdown, the whole report is one group. A period that was never listed has none."""
     figures, totals = report.figures, report.figures.totals
     if figures.by:
@@ -86,10 +86,10 @@ def _csv_groups(report: Report) -> list[Group]:
     if not totals.attempts and not any(coverage.listed for coverage in totals.coverage):
         return []
     repo = None if report.has_several_repos else report.repos[0]
-    return [Group(repo, key=None, counts_jobs=False, total=totals.attempts, causes=totals.causes)]
+    return [BreakdownRow(repo, key=None, counts_jobs=False, total=totals.attempts, causes=totals.causes)]
 
 
-def _row(group: Group, cause: str, number: int, tally: Json, *, complete: bool) -> list[object]:
+def _row(group: BreakdownRow, cause: str, number: int, tally: Json, *, complete: bool) -> list[object]:
     cells: dict[str, object] = {
         "repo": group.repo,
         "key": group.key,
@@ -126,7 +126,7 @@ def _cost(cost: Cost) -> Json:
     return {"cost_usd": round(cost.usd, 4), "unpriced_minutes": cost.unpriced_minutes}
 
 
-def _group(group: Group, prices: Prices) -> Json:
+def _group(group: BreakdownRow, prices: Prices) -> Json:
     no_attempts = {"attempts": None} if group.counts_jobs else {}
     return {
         "repo": group.repo,

@@ -6,8 +6,8 @@ from ci_history.analysis.advice import Harm
 from ci_history.app.report.build import Report
 from ci_history.app.report.ranking import Ranked
 from ci_history.causes.vocabulary import Cause
+from ci_history.queries.breakdown import BreakdownRow
 from ci_history.queries.by import By
-from ci_history.queries.groups import Group
 from ci_history.queries.totals import Totals
 from ci_history.render.report.views import AVOIDABLE, SERIES, SERIES_OF, tag, view, workflow_tag
 from ci_history.render.words.vocabulary import CAUSES, HARMS
@@ -71,7 +71,7 @@ def ranking_table(report: Report, ranking: Sequence[Ranked], *, with_causes: boo
     return Table.of(rows)
 
 
-def group_table(report: Report, by: By, shown: Sequence[Group], rest: Sequence[Group] = ()) -> Table:
+def group_table(report: Report, by: By, shown: Sequence[BreakdownRow], rest: Sequence[BreakdownRow] = ()) -> Table:
     """Adds the rest up in a last row."""
     rows = []
     for groups in filter(None, [*([group] for group in shown), rest]):
@@ -84,16 +84,16 @@ def group_table(report: Report, by: By, shown: Sequence[Group], rest: Sequence[G
     return Table.of(rows)
 
 
-def group_label(report: Report, by: By, group: Group) -> str:
+def group_label(report: Report, by: By, group: BreakdownRow) -> str:
     repo = f"{group.repo} " if report.has_several_repos and group.repo and by is not By.REPO else ""
     return repo + (group.key or "(none)") + (f" ({group.members:,} groups)" if group.members > 1 else "")
 
 
-def group_tag(by: By, group: Group) -> str:
+def group_tag(by: By, group: BreakdownRow) -> str:
     return tag(by.value, *group.ids)
 
 
-def _by_series(parts: Sequence[Totals | Group], total: int, where: dict[str, str] | None) -> dict[str, Cell]:
+def _by_series(parts: Sequence[Totals | BreakdownRow], total: int, where: dict[str, str] | None) -> dict[str, Cell]:
     cells = {}
     for series in SERIES:
         url = view("attempts", cause=series.name, **where) if where else None

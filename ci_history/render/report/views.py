@@ -5,7 +5,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
-from ci_history.queries.groups import OTHER_CAUSES
+from ci_history.queries.breakdown import OTHER_CAUSES
 from ci_history.render.words.vocabulary import CAUSES
 
 AVOIDABLE, HIDDEN = "avoidable", "hidden"  # These can stand for a cause in an address.

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ci_history.analysis.advice import Harm
-from ci_history.analysis.timing.judge import Verdict
+from ci_history.analysis.timing.judge import LimitVerdict
 from ci_history.causes.vocabulary import Cause
 
 
@@ -53,13 +53,13 @@ STATES = {
 }
 
 VERDICTS = {
-    Verdict.ALWAYS: "always times out",
-    Verdict.HANGS: "hangs",
-    Verdict.TIGHT: "outgrown",
-    Verdict.NEAR: "close to limit",
-    Verdict.UNSET: "no limit",
-    Verdict.UNKNOWN: "not judged",
-    Verdict.OK: "enough time",
+    LimitVerdict.ALWAYS: "always times out",
+    LimitVerdict.HANGS: "hangs",
+    LimitVerdict.TIGHT: "outgrown",
+    LimitVerdict.NEAR: "close to limit",
+    LimitVerdict.UNSET: "no limit",
+    LimitVerdict.UNKNOWN: "not judged",
+    LimitVerdict.OK: "enough time",
 }
 
 

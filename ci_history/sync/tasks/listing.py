@@ -11,7 +11,7 @@ from ci_history.github.pages import Page
 from ci_history.github.values import ETag, Run
 from ci_history.store import repositories, runs, windows
 from ci_history.store.failed_fetches import FetchKey, Subject
-from ci_history.store.window import SeenPage, Window
+from ci_history.store.listing_model import SeenPage, Window
 from ci_history.sync import window_plan
 from ci_history.sync.listing_pass import ListingPass
 from ci_history.sync.source import RepoSource, RunsHidden

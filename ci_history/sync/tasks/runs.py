@@ -13,7 +13,7 @@ from ci_history.github.values import ETag, Run
 from ci_history.store import backlog, etags, runs
 from ci_history.store.backlog import PendingFetch
 from ci_history.store.failed_fetches import FetchKey, Subject
-from ci_history.store.window import Window
+from ci_history.store.listing_model import Window
 from ci_history.sync.source import RepoSource
 from ci_history.sync.task import Saved, Task
 from ci_history.sync.tasks.listing import fetch_runs

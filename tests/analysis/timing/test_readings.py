@@ -3,7 +3,7 @@
 import pytest
 
 from ci_history.analysis.timing import overruns, sentences
-from ci_history.queries.executions import Step
+from ci_history.queries.executions import TimedStep
 from tests.histories import Ran, ended, green, judged, workflow
 
 
@@ -148,10 +148,10 @@ def read_with_steps(*steps):
 
 
 def test_a_job_that_goes_on_after_its_steps_has_a_stalled_runner():
-    overrun = read_with_steps(Step("Install", "success", 60), Step("Test", "success", 240))
+    overrun = read_with_steps(TimedStep("Install", "success", 60), TimedStep("Test", "success", 240))
     assert (overrun.reading, overrun.runner_stalled) == ("stuck", True)
 
 
 def test_of_two_overlapping_steps_that_tie_neither_is_named():
-    overrun = read_with_steps(Step("Install", "cancelled", 1800), Step("Test", "cancelled", 1790))
+    overrun = read_with_steps(TimedStep("Install", "cancelled", 1800), TimedStep("Test", "cancelled", 1790))
     assert (overrun.reading, overrun.step) == ("stuck", None)

@@ -41,7 +41,7 @@ class GroupId(NamedTuple):
 
 
 @dataclass
-class Group:
+class BreakdownRow:
     repo: str | None  # This is None where a group spans repositories.
     key: str | None
     counts_jobs: bool
@@ -61,18 +61,18 @@ class Group:
         return sum((self.causes[cause].usage for cause in causes if cause in self.causes), Usage())
 
 
-def break_down(db: sqlite3.Connection, selection: Selection, by: By, coverages: list[Coverage]) -> list[Group]:
+def break_down(db: sqlite3.Connection, selection: Selection, by: By, coverages: list[Coverage]) -> list[BreakdownRow]:
     """Days and weeks come in order. The other groups come worst first."""
     workflows = workflows_by_repo(db)
-    groups: dict[GroupId, Group] = {}
+    groups: dict[GroupId, BreakdownRow] = {}
 
-    def group_for(repo: str | None, workflow_id: int | None, key: str | None) -> Group:
+    def group_for(repo: str | None, workflow_id: int | None, key: str | None) -> BreakdownRow:
         group_id = GroupId(repo, workflow_id, key)
         if group_id not in groups:
             label = key
             if repo and workflow_id is not None:
                 label = workflows[repo][workflow_id].label + (f" / {key}" if by is By.JOB else "")
-            groups[group_id] = Group(repo, label, by.counts_jobs, ids=[group_id])
+            groups[group_id] = BreakdownRow(repo, label, by.counts_jobs, ids=[group_id])
         return groups[group_id]
 
     def rows(view: str, condition: str) -> sqlite3.Cursor:
@@ -130,7 +130,7 @@ def _counted_view(by: By) -> str:
     return "job_outcomes" if by.counts_jobs else "attempt_outcomes"
 
 
-def worst_first(group: Group) -> tuple[int, int, int, str, str]:
+def worst_first(group: BreakdownRow) -> tuple[int, int, int, str, str]:
     return -group.count(*TIMEOUTS), -group.count(*Cause), -group.total, group.repo or "", group.key or ""
 
 
