@@ -95,7 +95,7 @@ def _stored_jobs(db: sqlite3.Connection, history: History, files: Files) -> Stor
 
 def _as_last_synced(db: sqlite3.Connection, repo: Repository, files: Files, clone: Clone) -> ParsedFiles:
     """A file without runs is listed but never fetched. The clone has it, as a rule."""
-    listed, missing = workflow_files.listed(db, repo), files.missing
+    listed = workflow_files.listed(db, repo)
     unfetched = {path: file.blob_sha for path, file in listed.items() if not file.is_fetched}
     contents = {}
     for path, sha in unfetched.items():
@@ -103,7 +103,7 @@ def _as_last_synced(db: sqlite3.Connection, repo: Repository, files: Files, clon
             contents[path] = clone.blob(sha)
         with suppress(Unreadable):
             contents |= {path: own} if blob_sha(own := clone.read(path)) == sha else {}
-    if unfetched.keys() - contents.keys() or (not listed and (missing.problem or missing.awaits_sync)):
+    if unfetched.keys() - contents.keys() or not listed:
         branch = repo.default_branch or "main"
         raise CihistError(
             f"the workflow files of {branch} are not all stored. Name what to compare with, as in"

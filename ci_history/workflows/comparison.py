@@ -41,7 +41,7 @@ class FileComparison:
             self.new_files,
             lambda path, file: path,
             lambda path, file: file.name,
-            lambda path, file: tuple(file.jobs),
+            lambda path, file: tuple((job.key, _labels(job)) for job in file.jobs.values()),
         )
         self.sites = {Site(old): Site(new) for old, new in self.paths.items()} | self._paired_jobs()
         self.old_route, self._new_route = Tracer(before, repo).route, Tracer(after, repo).route
@@ -122,8 +122,8 @@ class FileComparison:
             lambda site, job: (file_of(site, job), job.key, job.uses is None),
             lambda site, job: (job.uses, *((step.uses, step.run) for step in job.steps)),
             lambda site, job: job.name and (job.name, job.uses is None),
-            lambda site, job: (job.key, job.uses is None),
-            lambda site, job: tuple(step.name or step.uses or step.run for step in job.steps),
+            lambda site, job: (job.key, _labels(job)[-1:]),
+            lambda site, job: _labels(job),
             lambda site, job: (file_of(site, job), job.key),
         )
 
@@ -157,6 +157,10 @@ def sources(written: str, routes: Iterable[Route], files: Mapping[str, WorkflowF
             passed = [item for _, caller in route[:-1] for item in caller.job.inputs.items()]
             found |= {repr(item) for item in (*declared.items(), *passed) if item[0].lower() in written.lower()}
     return found
+
+
+def _labels(job: JobDefinition) -> tuple[str | None, ...]:
+    return tuple(step.name or step.uses or step.run for step in job.steps)
 
 
 def _is_only_called(file: WorkflowFile) -> bool:

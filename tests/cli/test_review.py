@@ -234,3 +234,24 @@ def test_a_file_with_too_many_legs_is_refused(site, start):
     job = f"    strategy:\n      matrix:\n        n: {list(range(256))}\n{STEPS}"
     write({CI: workflow(30) + "".join(f"  job{number}:\n{job}" for number in range(20))})
     assert "too many jobs and matrix legs" in site.run("review", code=1).err
+
+
+def test_a_step_that_loses_its_limit_hangs_only_until_its_jobs(site, start):
+    limited = workflow(30).replace("name: Test\n", "name: Test\n        timeout-minutes: 10\n")
+    steps = ("Install", 30), ("Test", 30)
+    message = "The action 'Test' has timed out after 10 minutes."
+    hang = Job("build", YESTERDAY, 640, "failure", (message,), steps=(("Install", 30), ("Test", 9999)))
+    start({CI: limited}, *taking(1, 12, steps=steps), run(hang))
+    [change] = reviewed(site, {CI: workflow(30)})
+    assert "would only have hung for longer. It would have added about 20 runner minutes" in change["summary"]
+
+
+def test_an_unrelated_new_file_does_not_inherit_a_deleted_ones_history(site, start):
+    start({CI: workflow(30)}, *quick_and_slow())
+    unrelated = "name: Docs\non: push\njobs:\n  build:\n    timeout-minutes: 1\n    steps:\n      - run: make docs\n"
+    assert counts(site, {CI: None, OTHER: unrelated}) == [("unknown", 0, 0, 0, 0)]
+
+
+def test_without_stored_files_it_asks_for_a_base(site, start):
+    start({CI: workflow(30)})
+    assert "cihist review origin/main" in site.run("review", code=1).err

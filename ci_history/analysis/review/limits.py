@@ -153,18 +153,13 @@ class _LimitReview:
             reason = "its value cannot be worked out from the files" if undecided else "it has no run in this period"
             return self._change(ReviewVerdict.UNKNOWN, f"{opening} Not judged: {reason}.")
         greens = [one for one in ended if one.run.passed]
-        added = sum(one.new_seconds - one.old_seconds for one in hung) - sum(
-            one.seconds - one.new_seconds for one in cut
-        )
-        # How much longer a stopped run needed is not known. Half of what it gains is the middle guess.
-        added += sum(min(one.new_seconds - one.old_seconds, one.old_seconds) // 2 for one in spared)
         sentences = [
             opening,
             _harm(lost, greens) if lost else _longest(greens, is_sure=not undecided),
             f"{count(len(stopped) - len(lost), 'failing run')} would have been cut short." if stopped != lost else "",
             f"About {count(len(spared), 'timed-out run')} would have gone on." if spared else "",
             f"{count(len(hung), 'run')} hung, and would only have hung for longer." if hung else "",
-            minutes_sentence(added),
+            minutes_sentence(self._added_seconds(cut, spared, hung)),
             *self._doubts(old, names, undecided),
         ]
         verdict = ReviewVerdict.HARM if lost else ReviewVerdict.UNKNOWN if undecided else ReviewVerdict.FINE
@@ -173,6 +168,16 @@ class _LimitReview:
         examples = [run_url(url, run.run_id, attempt=run.attempt, job_id=run.job_id) for run in shown]
         counts = judged, len(stopped), len(lost), len(spared)
         return self._change(verdict, " ".join(filter(None, sentences)), counts, examples)
+
+    def _added_seconds(self, cut: Sequence[_Try], spared: Sequence[_Try], hung: Sequence[_Try]) -> float:
+        """How much longer a spared run needed is not known, so it is taken to use half of what it gains."""
+        job_seconds = MINUTE * max(filter(None, _Limit(self._new.job).minutes(self._routes)), default=DEFAULT_MINUTES)
+
+        def gain(one: _Try) -> int:
+            return max(0, min(one.new_seconds, job_seconds) - one.old_seconds)
+
+        added = sum(map(gain, hung)) + sum(min(gain(one), one.old_seconds) / 2 for one in spared)
+        return added - sum(one.seconds - one.new_seconds for one in cut)
 
     def _tries(self, old: _Limit, names: Mapping[JobKey, Route]) -> tuple[list[_Try], int]:
         """Also counts the runs for which the new value is not known."""

@@ -61,7 +61,7 @@ def _share_tile(report: Report, title: str, series: Series, facts: list[Cell], t
 def _time_tile(report: Report) -> Tile:
     title, seconds, totals = "Runner time wasted", report.costs.avoidable.seconds, report.figures.totals
     stops = sum(repo.avoidable_attempts for repo in report.ranking)
-    facts = [Cell(f"{count(stops, 'attempt')} went wrong", "Routine cancels do not count.", view(cause=AVOIDABLE))]
+    facts = [Cell(f"{count(stops, 'attempt')} went wrong", "(routine cancels do not count)", view(cause=AVOIDABLE))]
     facts = [*(facts if stops else []), *map(Cell, filter(None, [headline.share_lost(report), headline.money(report)]))]
     if seconds:
         return Tile(title, runner_time(seconds), qualifier="" if totals.jobs_complete else "at least", facts=facts)
