@@ -79,7 +79,7 @@ class Attempt(NamedTuple):
 
     @property
     def has_known_outcome(self) -> bool:
-        """It ran, it ended, and we know how."""
+        """Whether the attempt ran and ended, and its cause is known."""
         return self.conclusion is not None and self.conclusion not in NEVER_RAN and self.cause != Cause.UNREAD
 
     @property

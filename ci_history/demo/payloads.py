@@ -14,7 +14,7 @@ _LINKS = {f"link_{number}_url": f"{WEB_URL}/{'unused/' * 8}{number}" for number 
 
 
 def node_id(kind: str, number: int) -> str:
-    """It is as long as GitHub's, since the benchmark measures the size of the database."""
+    """Makes an id as long as GitHub's, since the benchmark measures the size of the database."""
     return f"{kind}_{number:020d}"
 
 

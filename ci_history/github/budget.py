@@ -143,7 +143,7 @@ class RequestBudget:
 
 
 def _moment(seconds: int) -> str:
-    """It is rounded up, so that trying again at that minute works."""
+    """Writes a time rounded up, so that trying again at that minute works."""
     return f"{date(seconds + MINUTE - 1, with_time=True)} UTC"
 
 

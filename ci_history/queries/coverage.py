@@ -36,7 +36,7 @@ class Coverage:
 
     @property
     def is_finished(self) -> bool:
-        """It was archived, deleted or moved away, and no sync will add to it."""
+        """Whether the repository was archived, deleted or moved away, so that no sync will add to it."""
         return self.repo.finished_at is not None
 
     @property

@@ -44,7 +44,7 @@ _PENDING_FETCH = "SELECT created_at, run_id, number, conclusion, missing FROM at
 def newest_first(
     db: sqlite3.Connection, repo_id: int, missing: MissingEvidence, since: int
 ) -> Generator[PendingFetch, None, None]:
-    """It is lazy, so taking the first costs the same however long the backlog is."""
+    """Yields the backlog lazily, so that taking the first costs the same however long it is."""
     query = f"{_PENDING_FETCH} WHERE repo_id = ? AND missing = ? AND created_at >= ? ORDER BY created_at DESC"
     with closing(db.execute(query, (repo_id, missing, since))) as rows:
         for created_at, run_id, attempt, conclusion, _ in rows:

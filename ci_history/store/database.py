@@ -27,7 +27,7 @@ def open_database(path: Path, *, create: bool = False) -> Iterator[sqlite3.Conne
 
 @contextmanager
 def open_for_reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """This works in a read-only folder too. Use what was read only once the block has ended without an error."""
+    """Opens the database even in a read-only folder. Use what was read only if the block ends without an error."""
     with naming_corruption(path):
         with closing(_connect(path, create=False)) as db:
             if _can_lock(db):

@@ -15,7 +15,7 @@ ACCESS = FetchKey(Subject.ACCESS)
 
 
 def has_left_its_owner(db: sqlite3.Connection, repo: Repository) -> bool:
-    """It was followed through one owner, and now belongs to another that is not followed."""
+    """Whether a repository that was followed through its owner now belongs to one that is not followed."""
     followed = {owner.name.lower() for owner in follows.owners(db)}
     return repo.following == Following.BY_OWNER and repo.owner.lower() not in followed
 

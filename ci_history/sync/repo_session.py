@@ -28,7 +28,7 @@ class NameTaken(CihistError):
 
 
 class TokenLost(CihistError):
-    """It costs no request to find out, and it is the set-up's fault, so it is told at every sync."""
+    """The token is missing. That is the set-up's fault and costs no request, so every sync tells it."""
 
 
 def refuse_lost_token(client: Client, *, used_token: bool) -> None:

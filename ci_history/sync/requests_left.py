@@ -57,7 +57,7 @@ def requests_left(
 
 
 def requests_for_files(db: sqlite3.Connection, repo: Repository) -> int:
-    """This is a floor, since only a file that is fetched shows which others it calls."""
+    """Gives the fewest requests that it can take, since only a file that is fetched shows which others it calls."""
     if repo.not_found or repo.files_problem in (FilesProblem.FORBIDDEN, FilesProblem.NOT_FOUND):
         return 0
     if repo.files_commit is None:

@@ -27,7 +27,7 @@ class Stopwatch:
 
     @property
     def request_seconds(self) -> float | None:
-        """It is the median, since the few slow listings and batches come first, and most of the rest is quick."""
+        """Gives the median, since the few slow listings and batches come first, and most of the rest is quick."""
         return median(self._seconds) if len(self._seconds) >= FEWEST_TIMED_REQUESTS else None
 
 

@@ -60,7 +60,7 @@ class WindowSet:
             repositories.update(self._db, self.repo_id, backfill_from=first, backfill_to=last)
 
     def judge_backfill(self, now: int) -> None:
-        """It waits until the span is listed, since only the runs in it can show how long GitHub keeps them."""
+        """Notes which runs GitHub may have deleted, once the span is listed. Only its runs can show that."""
         repo = repositories.get(self._db, self.repo_id)
         first, last = repo.backfill_from, repo.backfill_to
         if first is None or last is None or not all(window.is_listed for window in self.by_id.values()):

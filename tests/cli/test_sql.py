@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from tests.builders import YESTERDAY, run, timed_out
+from tests.builders import YESTERDAY, passed, replaced, run, timed_out
 
 
 @pytest.fixture
@@ -94,3 +94,11 @@ def test_median_and_percentile_skip_nulls(synced):
     query = "SELECT median(column1) AS a, percentile(column1, 0) AS b, percentile(column1, 100) AS c FROM"
     rows = synced.run("sql", f"{query} (VALUES (1), (NULL), (2), (4), (9))", "--format", "json").json
     assert rows == [{"a": 3, "b": 1, "c": 9}]
+
+
+def test_the_views_split_cancels_by_pull_request_and_give_queue_times(site):
+    victim = run(replaced(YESTERDAY, 200, group="ci-refs/pull/12/merge", queued_at=YESTERDAY - 40))
+    site.host(victim, run(passed(YESTERDAY + 195)))
+    site.sync()
+    assert site.rows("SELECT pull_request, replacement FROM attempt_outcomes WHERE cause NOT NULL") == [(12, "routine")]
+    assert site.rows("SELECT queue_seconds, head_sha FROM job_outcomes WHERE cause NOT NULL") == [(40, victim.sha)]

@@ -3,6 +3,7 @@ import pytest
 from ci_history.demo import shop
 from tests.builders import YESTERDAY, run, timed_out
 from tests.clones import make_clone
+from tests.file_builders import CI
 from tests.site import REPO
 
 pytestmark = pytest.mark.usefixtures("with_git")
@@ -118,3 +119,22 @@ def test_the_demos_database_is_read_the_same_from_a_clone(site, monkeypatch):
         result = site.run(*command)
         assert (shop.NAME in result.out, result.paths) == (True, [])
     assert "the demo has no pull request #1" in site.run("runs", "--pr", 1, code=1).err
+
+
+def test_a_report_in_a_second_clone_says_that_it_leaves_that_one_out(hosted):
+    hosted.sync()
+    make_clone(origin=OTHER)
+    assert f"leaves out {OTHER}, the repository here. For that one, add --repo ." in hosted.run("report").err
+    assert hosted.run("report", "--repo", REPO).err == ""
+
+
+def test_an_organisation_that_was_never_synced_points_to_sync(hosted):
+    assert "cihist sync --org acme" in hosted.run("report", "--org", "acme", code=2).err
+
+
+@pytest.mark.parametrize(
+    ("label", "attempts"), [("CI (ci.yml)", 1), ("ci (CI.YML)", 1), (f"{REPO}/{CI}", 1), ("CI", 3)]
+)
+def test_a_workflow_goes_by_its_printed_label_and_by_its_full_path(stored, label, attempts):
+    repos = REPO if "(" in label else f"{REPO},{SIBLING},{OTHER}"
+    assert stored.run("report", "--repo", repos, "--workflow", label, "--format", "json").json["attempts"] == attempts

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from ci_history.store.listing_model import Window
@@ -158,3 +160,22 @@ def test_windows_past_the_sweep_are_merged_and_coverage_stays_whole(site):
     assert site.column("SELECT count(*) FROM windows") == [2]
     report = site.report("--since", "60d")
     assert (report["runs"], report["coverage"]["complete"]) == (800, True)
+
+
+def final_windows(how_many):
+    starts = [NOW - 300 * DAY + n * HOUR for n in range(how_many)]
+    return [Window(start, start, start + HOUR - 1, listed_from=start, seen_at=NOW, grew_at=start) for start in starts]
+
+
+def test_a_window_with_missing_runs_is_never_merged_away():
+    windows = final_windows(window_plan.MOST_FINAL_WINDOWS + 5)
+    assert window_plan.merge_final(windows)[1] == windows
+    windows[-3] = replace(windows[-3], missing_runs=7)
+    assert window_plan.merge_final(windows)[1] == windows[:-3]
+
+
+@pytest.mark.parametrize(("missing_runs", "are_listed"), [(0, True), (7, False)])
+def test_the_parts_of_a_window_with_missing_runs_are_listed_again(missing_runs, are_listed):
+    window = Window(0, 0, 30 * DAY, listed_from=0, missing_runs=missing_runs, seen_at=NOW)
+    parts = next(window_plan.lighter_requests(window, NOW, smaller_pages=False))
+    assert [part.is_listed for part in parts] == [are_listed] * 2

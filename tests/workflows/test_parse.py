@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 from ci_history.workflows.model import Setting, Unreadable
@@ -69,3 +71,13 @@ def test_odd_shapes_are_passed_over():
 def test_a_key_can_be_an_alias():
     file = parse_workflow(b"jobs:\n  a: {&k timeout-minutes: 5}\n  b: {*k : 6}")
     assert file.jobs["b"].limit.value == 6
+
+
+def test_aliases_do_not_multiply_a_long_comment():
+    step = "&step\n          timeout-minutes:\n" + f"            # {'x' * 100}\n" * 1000 + "            5\n"
+    content = f"jobs:\n  a:\n    steps:\n      - {step}".encode() + b"      - *step\n" * 1000
+    tracemalloc.start()
+    file = parse_workflow(content)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (len(file.jobs["a"].steps), peak < 30 * len(content)) == (1001, True)

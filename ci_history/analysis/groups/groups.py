@@ -210,5 +210,5 @@ def _is_believable(victim: Attempt, successor: Attempt | None) -> bool:
 
 
 def _may_have_groups(files: ParsedFiles, path: str) -> bool:
-    """This spares most files the parsing."""
+    """Looks at the bare text, which spares most files the parsing."""
     return files.mentions(path, b"concurrency") or files.mentions(path, b".github/workflows/")

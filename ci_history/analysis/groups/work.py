@@ -24,7 +24,7 @@ class JobWork(NamedTuple):
 
 
 class Work:
-    """This is of one workflow."""
+    """The lengths of one workflow's runs and jobs."""
 
     def __init__(self, attempts: Sequence[Attempt], jobs_of: JobsOf, now: int) -> None:
         # A run that GitHub never started takes no group.

@@ -119,7 +119,7 @@ class Baseline:
 
 
 def _at_current_pace(greens: Sequence[Execution]) -> Sequence[Execution]:
-    """It takes more to believe that a job got quicker, since a cache can stay warm for a while by luck."""
+    """Keeps the greens since the pace last changed. A quicker pace needs more proof, as a cache can stay warm."""
     seconds = [run.seconds for run in greens]
     split = best_split(seconds, FEWEST_AT_A_SLOWER_PACE)
     if split is None:

@@ -50,7 +50,7 @@ class RunContext:
 def read_context(
     db: sqlite3.Connection, runs: Sequence[Explanation], mutes: Sequence[Mute], clock: Clock
 ) -> RunContext:
-    """It reads as a plain `cihist report` does, back to these runs, so the two commands cannot disagree."""
+    """Reads the history as a plain `cihist report` does, back to these runs, so the two commands cannot disagree."""
     troubled = [
         one for one in runs if any(attempt.conclusion not in ("success", "skipped") for attempt in one.attempts)
     ]

@@ -19,7 +19,7 @@ def snapshot(settings: Settings) -> Iterator[sqlite3.Connection]:
 
 
 def current_time(db: sqlite3.Connection, clock: Clock) -> int:
-    """It is never before the last sync, or a slow clock here would hide the newest runs."""
+    """Gives a time that is never before the last sync, or a slow clock here would hide the newest runs."""
     return max(int(clock.now()), repos.latest_sync_at(db))
 
 

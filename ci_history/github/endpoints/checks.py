@@ -142,7 +142,7 @@ def _annotations(job: _AnnotatedJob) -> list[Annotation] | None:
 
 
 def _annotation(note: _Annotation) -> Annotation:
-    """It is spelt as REST spells it, so that a row does not depend on how it came."""
+    """Spells an annotation as REST does, so that a row does not depend on how it came."""
     return Annotation(
         level=note.annotation_level and note.annotation_level.lower(),
         path=note.path,

@@ -64,7 +64,7 @@ class ReadAnnotations(Task[_Batch]):
         jobs: Sequence[JobRef],
         go_on_after: Collection[Cause | None] = (None, *Cause),
     ) -> None:
-        """It stops after a job whose cause is not in `go_on_after`, since that may spare it the others."""
+        """The reading stops after a job whose cause is not in `go_on_after`, since that may spare the others."""
         self.key = FetchKey(Subject.ATTEMPT, pending.run_id, pending.attempt)
         self._repo_id = repo_id
         self._jobs = jobs[: max(JOBS_A_COMMIT, len(jobs) // TURNS_AN_ATTEMPT)]
