@@ -72,3 +72,20 @@ def test_files_that_do_not_explain_the_jobs_differ(site, repo, text):
     assert results(site) == {"files": "differs"}
     repo.files_changed_at = YESTERDAY + HOUR  # The runs are then from before the file.
     assert "differs" not in results(site).values()
+
+
+def test_a_server_that_charges_for_an_unchanged_answer_differs(site, repo):
+    def charge(request):
+        if "if-none-match" in request.headers:
+            site.github(httpx.Request("GET", request.url))
+
+    site.fault = charge
+    assert results(site) == {"etags": "differs"}
+
+
+def test_another_message_by_graphql_differs(site, repo):
+    def reword(body):
+        body["data"]["nodes"][0]["stopped"]["nodes"][0]["annotations"]["nodes"][0]["message"] = "Something else"
+
+    site.tamper("/graphql", reword)
+    assert results(site) == {"graphql": "differs"}

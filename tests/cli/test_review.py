@@ -255,3 +255,28 @@ def test_an_unrelated_new_file_does_not_inherit_a_deleted_ones_history(site, sta
 def test_without_stored_files_it_asks_for_a_base(site, start):
     start({CI: workflow(30)})
     assert "cihist review origin/main" in site.run("review", code=1).err
+
+
+def test_one_leg_that_cannot_be_worked_out_keeps_a_change_from_being_fine(site, start):
+    matrix = "    strategy:\n      matrix:\n        os: [linux, mac]\n"
+    start({CI: workflow(30, matrix)}, *taking(4, 5, "build (linux)"), *taking(12, 3, "build (mac)"))
+    assert counts(site, {CI: workflow("${{ matrix.os == 'linux' && 10 || vars.MINUTES }}", matrix)}) == [
+        ("unknown", 5, 0, 0, 0)
+    ]
+
+
+def test_cancelling_an_outdated_run_is_no_harm(site, start):
+    start({CI: workflow(on="pull_request")}, run(passed(YESTERDAY, 900)), run(passed(YESTERDAY + 300, 900)))
+    [change] = reviewed(site, {CI: workflow(on="pull_request", top=BY_REF)})
+    assert (picked(change, COUNTS), "saved about 10 runner" in change["summary"]) == (("fine", 2, 1, 0, 0), True)
+
+
+def test_a_better_key_spares_the_runs_that_the_old_one_cancelled(site, start):
+    pair = run(replaced(YESTERDAY, 200), branch="one"), run(passed(YESTERDAY + 195, 600), branch="two")
+    start({CI: workflow(on="pull_request", top=CONSTANT)}, *pair)
+    assert counts(site, {CI: workflow(on="pull_request", top=BY_REF)}) == [("fine", 2, 0, 0, 1)]
+
+
+def test_runs_whose_trigger_the_edit_drops_lose_nothing(site, start):
+    start({CI: workflow(on="[push, pull_request]")}, *overlapping_pull_requests(), *taking(4, 2))
+    assert counts(site, {CI: workflow(on="push", top=CONSTANT)}) == [("fine", 5, 0, 0, 0)]

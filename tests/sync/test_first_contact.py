@@ -3,9 +3,10 @@
 import httpx
 import pytest
 
+from ci_history.demo.model import Job
 from ci_history.store.findings_backlog import GREENS_A_WORKFLOW, TIMEOUTS_A_JOB
 from ci_history.times import DAY, HOUR, MINUTE
-from tests.builders import YESTERDAY, dropped, failed, greens, hourly_timeouts, run, timed_out
+from tests.builders import ECHO, YESTERDAY, dropped, failed, greens, hourly_timeouts, run, timed_out
 from tests.file_builders import CI, workflow
 from tests.site import NOW
 
@@ -114,3 +115,21 @@ def test_graphql_is_not_asked_about_an_attempt_whose_list_is_partly_stored(site,
     site.sync("--no-graphql", "--max-requests", 1, code=3)
     site.sync()
     assert site.batches("Suites") == []
+
+
+def test_an_empty_second_reading_wipes_out_nothing(site):
+    site.host(run(Job("build", NOW - 200, 150, "cancelled", (ECHO,))))
+    site.sync()
+    site.fail("/annotations", lambda: httpx.Response(200, json=[]))
+    site.time.advance(10 * MINUTE)
+    assert (site.sync().asked("/annotations"), site.column("SELECT message FROM job_annotations")) == (1, [ECHO])
+
+
+def test_a_job_that_only_graphql_showed_is_a_disagreement(site, with_graphql):
+    stopped = run(timed_out(YESTERDAY), failed(YESTERDAY, name="ghost"))
+    site.host(stopped)
+    site.sync("--depth", "runs")
+    site.sync("--max-requests", 1, code=3)
+    stopped.attempts[0].jobs.pop()
+    site.sync()
+    assert "disagreed with REST on 1 of 1 run" in site.run("status").out

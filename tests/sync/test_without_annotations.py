@@ -102,3 +102,22 @@ def test_the_report_says_so_once_and_a_better_token_replaces_every_inference(sit
         ("job_timeout", "annotation"),
     )
     assert "inferred" not in site.run("report").out
+
+
+def test_annotations_that_are_gone_are_inferred_too_and_those_that_only_wait_are_not(site):
+    stopped = run(timed_out(YESTERDAY))
+    site.host(stopped).files = {CI: workflow(20).encode()}
+    site.fail("/annotations", lambda: refusal(500))
+    site.sync(code=3)
+    assert site.causes(stopped) == ["unread"]
+    site.fail("/annotations", lambda: refusal(404))
+    site.sync()
+    assert verdict(site, stopped) == ("job_timeout", "inferred")
+
+
+def test_one_annotation_outweighs_what_was_inferred_for_its_siblings(site):
+    stopped = run(by_hand(YESTERDAY + 1000, 200), by_hand(YESTERDAY, 1210))
+    sync_without_annotations(site, stopped)
+    assert site.causes(stopped) == ["job_timeout"]
+    site.mend()
+    assert (site.sync("--depth", "causes").asked("/annotations"), site.causes(stopped)) == (1, ["manual"])
