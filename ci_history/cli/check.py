@@ -60,11 +60,9 @@ def check(
     from ci_history.render.check import doubt_notices, muted_notice, write_check
 
     settings = options.parse_settings(db, api_url)
-    repos, owners = options.parse_repos(settings, repo), options.parse_owners(settings, org)
-    rates, kinds = (
-        {MAX_TIMEOUT_RATE: max_timeout_rate, MAX_CONCURRENCY_RATE: max_concurrency_rate},
-        options.split_commas(fail_on),
-    )
+    scope = filters.parse_scope(settings, repo, since, until, workflow, branch, event, org, skip_workflow)
+    rates = {MAX_TIMEOUT_RATE: max_timeout_rate, MAX_CONCURRENCY_RATE: max_concurrency_rate}
+    kinds = options.split_commas(fail_on)
     named_kinds = [kind for kind in kinds if kind.strip().lower() != ANY]
     thresholds = Thresholds(
         rates={option: parse_rate(option, typed) for option, typed in rates.items() if typed is not None},
@@ -74,16 +72,6 @@ def check(
     )
     clock = Clock()
     mutes = filters.parse_mutes(ignore) + load_settings_file(config).mutes_at(clock.now())
-    scope = filters.parse_scope(
-        repos,
-        owners=owners,
-        since=since,
-        until=until,
-        workflow=workflow,
-        branch=branch,
-        event=event,
-        skip_workflow=skip_workflow,
-    )
     request = CheckRequest(default_repo_if_nothing_stored(settings, scope), thresholds, mutes, only_new)
 
     with output_to(output, settings) as out:

@@ -1,4 +1,4 @@
-"""Progress and complaints, which go to stderr."""
+"""Progress, complaints and the log, which go to stderr."""
 
 import sys
 from collections.abc import Iterator
@@ -33,3 +33,28 @@ def progress_line() -> Iterator[ShowProgress]:
 
 
 STDERR = Feedback(complain=complain, remark=tell_a_terminal, progress=progress_line)
+
+
+@contextmanager
+def showing_log(verbose: bool) -> Iterator[None]:
+    """Shows the log of requests and retries, for `--verbose`."""
+    if not verbose:
+        yield
+        return
+    import logging
+
+    class StderrHandler(logging.Handler):
+        """Looks stderr up for each record, since the progress line replaces it while it is shown."""
+
+        def emit(self, record: logging.LogRecord) -> None:
+            complain(record.getMessage())
+
+    logger, handler = logging.getLogger("ci_history"), StderrHandler()
+    previous_level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(previous_level)

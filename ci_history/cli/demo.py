@@ -43,17 +43,10 @@ def demo(
         write_example_edit(settings)
         print(f"Simulated data: {NAME} is made up.\n", file=notes, flush=True)
         scope = Scope((NAME,), since=Moment(REPORTED_DAYS * DAY, is_age=True))
-        report = build_report(
-            settings,
-            ReportRequest(
-                scope,
-                breakdown,
-                with_details=output_format.shows_details,
-                with_past=output_format.tells_first_sightings,
-            ),
-            clock,
+        request = ReportRequest(
+            scope, breakdown, with_details=output_format.shows_details, with_past=output_format.tells_first_sightings
         )
-        print_report(report, output_format, out, show_all=show_all)
+        print_report(build_report(settings, request, clock), output_format, out, show_all=show_all)
     db_flag = f"--db {shlex.quote(str(settings.path))}"
     print("\nNext, try:", file=notes)
     for command in (f"explain '#{EXAMPLE_PULL_REQUEST}'", "limits", "fix", "review"):

@@ -1,6 +1,6 @@
 from ci_history.cli import options
+from ci_history.cli.console import showing_log
 from ci_history.cli.output import output_to
-from ci_history.cli.verbose import showing_log
 from ci_history.clock import Clock
 from ci_history.errors import Exit
 from ci_history.render.formats import StatusFormat

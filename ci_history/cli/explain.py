@@ -4,9 +4,8 @@ from typer import Argument, Option
 
 from ci_history.app.shared.references import Ref, RunRef, quotable
 from ci_history.cli import names, options
-from ci_history.cli.console import STDERR
+from ci_history.cli.console import STDERR, showing_log
 from ci_history.cli.output import output_to
-from ci_history.cli.verbose import showing_log
 from ci_history.clock import Clock
 from ci_history.errors import UsageError
 from ci_history.render.formats import DocumentFormat

@@ -1,27 +1,28 @@
-"""The period, the filters and the kinds of finding, as people type them."""
+"""The repositories, the period, the filters and the kinds of finding, as people type them."""
 
 from ci_history.analysis.kinds import Kind, parse_id
 from ci_history.analysis.mutes import Mute
 from ci_history.app.shared.scope import Scope
-from ci_history.cli.options import split_commas
+from ci_history.app.shared.settings import Settings
+from ci_history.cli import options
 from ci_history.cli.quantities import parse_moment
 from ci_history.errors import UsageError
 
 
 def parse_scope(
-    repos: tuple[str, ...],
-    *,
-    since: str | None,
-    until: str | None,
-    workflow: list[str] | None,
-    branch: list[str] | None,
-    event: list[str] | None,
-    owners: tuple[str, ...] = (),
-    skip_workflow: list[str] | None = None,
+    settings: Settings,
+    repo: options.Repos,
+    since: options.Since,
+    until: options.Until,
+    workflow: options.Workflow,
+    branch: options.Branch,
+    event: options.Event,
+    org: options.Orgs = None,
+    skip_workflow: options.SkipWorkflow = None,
 ) -> Scope:
     return Scope(
-        repos=repos,
-        owners=owners,
+        repos=options.parse_repos(settings, repo),
+        owners=options.parse_owners(settings, org),
         until=None if until is None else parse_moment("--until", until),
         since=None if since is None else parse_moment("--since", since),
         workflows=_parse_names("--workflow", workflow),
@@ -45,7 +46,7 @@ def parse_kinds(option: str, typed: list[str] | None, *other_choices: str) -> fr
 
 def parse_ids(option: str, typed: list[str] | None) -> tuple[str, ...]:
     ids = []
-    for value in split_commas(typed):
+    for value in options.split_commas(typed):
         parsed = parse_id(value)
         if parsed is None:
             raise UsageError(

@@ -67,9 +67,9 @@ def fix(
     from ci_history.render.fix import made_line, notes, write_description, write_fix_json
 
     settings = options.parse_settings(db, api_url)
-    repos, clock = options.parse_repos(settings, repo), Clock()
+    scope = filters.parse_scope(settings, repo, since, until, workflow, branch, event)
+    clock = Clock()
     mutes = filters.parse_mutes(ignore) + load_settings_file(config).mutes_at(clock.now())
-    scope = filters.parse_scope(repos, since=since, until=until, workflow=workflow, branch=branch, event=event)
     kinds = options.split_commas(kind)
     of_findings = [one for one in kinds if one.strip().lower() != UNSET]
     request = FixRequest(

@@ -1,13 +1,10 @@
 from typing import Annotated
 
 from ci_history.cli import options
-from ci_history.cli.console import STDERR, complain
+from ci_history.cli.console import STDERR, complain, showing_log
 from ci_history.cli.output import output_to
-from ci_history.cli.verbose import showing_log
 from ci_history.clock import Clock
 from ci_history.render.formats import RowsFormat
-
-Format = Annotated[RowsFormat, options.FORMAT]
 
 
 def limits(
@@ -18,7 +15,7 @@ def limits(
     workflow: options.Workflow = None,
     branch: options.Branch = None,
     event: options.Event = None,
-    output_format: Format = RowsFormat.TABLE,
+    output_format: Annotated[RowsFormat, options.FORMAT] = RowsFormat.TABLE,
     output: options.Output = None,
     no_graphql: options.NoGraphQL = False,
     verbose: options.Verbose = False,
@@ -33,10 +30,7 @@ def limits(
     from ci_history.render.words.notices import as_text
 
     settings = options.parse_settings(db, api_url, no_graphql=no_graphql)
-    repos, owners = options.parse_repos(settings, repo), options.parse_owners(settings, org)
-    scope = filters.parse_scope(
-        repos, owners=owners, since=since, until=until, workflow=workflow, branch=branch, event=event
-    )
+    scope = filters.parse_scope(settings, repo, since, until, workflow, branch, event, org)
     with output_to(output, settings) as out, showing_log(verbose):
         built = build_limits(settings, default_repo_first(settings, scope), Clock(), STDERR)
         if output_format in (RowsFormat.CSV, RowsFormat.JSON):  # Rows have no place for what is missing.

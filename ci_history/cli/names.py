@@ -1,4 +1,7 @@
-"""Repositories, owners, runs, commits, pull requests and branches as people type or paste them."""
+"""Repositories, owners, runs, commits, pull requests and branches as people type or paste them.
+
+Where a reference has a host, the caller must pass that to `check_host`.
+"""
 
 import re
 from urllib.parse import unquote
@@ -53,7 +56,6 @@ def parse_reference(typed: str) -> Ref:
 
 
 def parse_commit(typed: str) -> CommitRef:
-    """If the result has a host, that is still to be checked."""
     ref = _commit(typed)
     if ref is None:
         raise UsageError(f"--commit '{quotable(typed)}' is not a commit's URL, or 7 to 40 characters of its SHA")
@@ -61,7 +63,6 @@ def parse_commit(typed: str) -> CommitRef:
 
 
 def parse_pull_request(typed: str) -> PullRequestRef:
-    """If the result has a host, that is still to be checked."""
     ref = _pull_request(typed)
     if ref is None:
         raise UsageError(f"--pr '{quotable(typed)}' is not a pull request's number or URL")
@@ -69,7 +70,6 @@ def parse_pull_request(typed: str) -> PullRequestRef:
 
 
 def parse_branch(typed: str) -> BranchRef:
-    """If the result has a host, that is still to be checked."""
     ref = _branch_page(typed) if "://" in typed else _branch(typed.strip())
     if ref is None:
         raise UsageError(f"--branch '{quotable(typed)}' is not a branch's name; a fork's is OWNER:BRANCH")

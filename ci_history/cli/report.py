@@ -3,9 +3,8 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 from typer import Option
 
 from ci_history.cli import options
-from ci_history.cli.console import STDERR, complain
+from ci_history.cli.console import STDERR, complain, showing_log
 from ci_history.cli.output import output_to
-from ci_history.cli.verbose import showing_log
 from ci_history.clock import Clock
 from ci_history.errors import UsageError
 from ci_history.queries.by import By
@@ -51,17 +50,7 @@ def report(
     settings = options.parse_settings(db, api_url, no_graphql=no_graphql)
     clock, file = Clock(), load_settings_file(config)
     mutes = filters.parse_mutes(ignore) + file.mutes_at(clock.now())
-    repos, owners = options.parse_repos(settings, repo), options.parse_owners(settings, org)
-    scope = filters.parse_scope(
-        repos,
-        owners=owners,
-        since=since,
-        until=until,
-        workflow=workflow,
-        branch=branch,
-        event=event,
-        skip_workflow=skip_workflow,
-    )
+    scope = filters.parse_scope(settings, repo, since, until, workflow, branch, event, org, skip_workflow)
     names_any = scope.names_any
     scope = default_repo.default_repo_if_nothing_stored(settings, scope)
     request = ReportRequest(

@@ -4,9 +4,8 @@ from typing import Annotated
 import typer
 
 from ci_history.cli import options
-from ci_history.cli.console import STDERR, complain
+from ci_history.cli.console import STDERR, complain, showing_log
 from ci_history.cli.output import output_to
-from ci_history.cli.verbose import showing_log
 from ci_history.clock import Clock
 from ci_history.errors import Exit
 from ci_history.render.formats import DocumentFormat
@@ -44,8 +43,7 @@ def review(
     from ci_history.render.words.notices import as_text
 
     settings = options.parse_settings(db, api_url, no_graphql=no_graphql)
-    repos = options.parse_repos(settings, repo)
-    scope = filters.parse_scope(repos, since=since, until=until, workflow=workflow, branch=branch, event=event)
+    scope = filters.parse_scope(settings, repo, since, until, workflow, branch, event)
     with output_to(output, settings) as out, showing_log(verbose):
         result = run_review(settings, scope, base and base.strip(), Clock(), STDERR)
         for notice in review_notices(result) if output_format is DocumentFormat.JSON else ():

@@ -7,10 +7,9 @@ from ci_history.app.shared.references import CommitRef, PullRequestRef, check_ho
 from ci_history.app.shared.settings import Settings
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
 from ci_history.cli import names, options
-from ci_history.cli.console import STDERR, complain
+from ci_history.cli.console import STDERR, complain, showing_log
 from ci_history.cli.output import output_to
 from ci_history.cli.quantities import parse_count
-from ci_history.cli.verbose import showing_log
 from ci_history.clock import Clock
 from ci_history.errors import UsageError
 from ci_history.render.formats import RowsFormat
@@ -32,7 +31,6 @@ Limit = Annotated[
     str | None,
     Option(metavar="N", help=f"Only the newest N. By default {TABLE_ROWS} in a table, and all in other formats."),
 ]
-Format = Annotated[RowsFormat, options.FORMAT]
 
 
 def runs(
@@ -47,7 +45,7 @@ def runs(
     commit: Commit = None,
     pull_request: PullRequest = None,
     limit: Limit = None,
-    output_format: Format = RowsFormat.TABLE,
+    output_format: Annotated[RowsFormat, options.FORMAT] = RowsFormat.TABLE,
     output: options.Output = None,
     no_graphql: options.NoGraphQL = False,
     verbose: options.Verbose = False,
@@ -62,10 +60,7 @@ def runs(
     from ci_history.render.words.notices import as_text
 
     settings = options.parse_settings(db, api_url, no_graphql=no_graphql)
-    repos, owners = options.parse_repos(settings, repo), options.parse_owners(settings, org)
-    scope = filters.parse_scope(
-        repos, owners=owners, since=since, until=until, workflow=workflow, branch=branch, event=event
-    )
+    scope = filters.parse_scope(settings, repo, since, until, workflow, branch, event, org)
     sha = number = None
     if commit is not None:
         commit_ref = names.parse_commit(commit)
@@ -98,15 +93,13 @@ def _in_repo_of(ref: CommitRef | PullRequestRef, typed: str, scope: "Scope", set
 
 
 def _parse_causes(typed: list[str] | None) -> frozenset[Cause]:
-    return frozenset(cause for name in options.split_commas(typed) for cause in _parse_cause(name))
-
-
-def _parse_cause(typed: str) -> frozenset[Cause]:
-    """People type a space or a hyphen for the underscore."""
-    name = "_".join(typed.lower().replace("-", " ").split())
-    if name not in _CAUSES:
-        raise UsageError(f"--cause '{typed}' is not a cause. Choose from {', '.join(_CAUSES)}")
-    return _CAUSES[name]
+    causes: set[Cause] = set()
+    for value in options.split_commas(typed):
+        name = "_".join(value.lower().replace("-", " ").split())  # People type a space or a hyphen for the underscore.
+        if name not in _CAUSES:
+            raise UsageError(f"--cause '{value}' is not a cause. Choose from {', '.join(_CAUSES)}")
+        causes |= _CAUSES[name]
+    return frozenset(causes)
 
 
 def _parse_limit(typed: str | None, output_format: RowsFormat) -> int | None:

@@ -8,9 +8,8 @@ from typer import Option
 
 from ci_history.app.sync.options import Depth, SyncOptions
 from ci_history.cli import options
-from ci_history.cli.console import STDERR
+from ci_history.cli.console import STDERR, showing_log
 from ci_history.cli.quantities import parse_count, parse_duration, parse_moment, parse_rate
-from ci_history.cli.verbose import showing_log
 from ci_history.clock import Clock
 from ci_history.errors import Exit, UsageError
 
