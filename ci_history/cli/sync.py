@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ci_history.app.sync.options import Depth, SyncOptions
+from ci_history.app.shared.settings import Depth
 from ci_history.cli import options
 from ci_history.cli.console import STDERR, showing_log
 from ci_history.cli.quantities import parse_count, parse_duration, parse_moment, parse_rate
@@ -57,15 +57,19 @@ def sync(
     api_url: options.ApiUrl = None,
 ) -> int:
     """Fetch new runs from GitHub. With no --repo or --org, sync all that you synced before."""
-    from ci_history.app.sync.rounds import sync_every, sync_once
+    from ci_history.app.shared.fetching import SyncRequest
+    from ci_history.app.sync import sync_every, sync_once
+    from ci_history.github.budget import Limits
 
     settings = replace(options.parse_settings(db, api_url, no_graphql=no_graphql), token_file=token_file)
     clock = Clock()
-    asked = SyncOptions(
+    asked = SyncRequest(
         repos=options.parse_repos(settings, repo),
         owners=options.parse_owners(settings, org),
         since=None if since is None else parse_moment("--since", since),
         depth=depth,
+    )
+    limits = Limits(
         max_requests=None if max_requests is None else parse_count("--max-requests", max_requests),
         max_seconds=None if max_time is None else parse_duration("--max-time", max_time),
         reserve=parse_rate("--reserve", reserve),
@@ -73,7 +77,7 @@ def sync(
     )
     if asked.since and not asked.since.is_age and asked.since.seconds > clock.now():
         raise UsageError(f"--since '{since}' is in the future")
-    if asked.reserve == 1:
+    if limits.reserve == 1:
         raise UsageError(f"--reserve '{reserve}' keeps the whole quota back, so nothing could be fetched. Try 50%")
     after_round = None
     if metrics is not None:
@@ -82,10 +86,10 @@ def sync(
         after_round = MetricsFile(metrics, config, settings, clock).refresh
     with showing_log(verbose):
         if every is None:
-            return sync_once(settings, asked, clock, STDERR, after_round)
+            return sync_once(settings, asked, limits, clock, STDERR, after_round)
         interval_seconds = parse_duration("--every", every)
         with _until_stopped():
-            return sync_every(settings, asked, interval_seconds, clock, STDERR, after_round)
+            return sync_every(settings, asked, limits, interval_seconds, clock, STDERR, after_round)
     return Exit.DONE
 
 

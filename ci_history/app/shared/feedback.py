@@ -30,15 +30,11 @@ def say_nothing(message: object) -> None:
     pass
 
 
-def _no_progress() -> AbstractContextManager[ShowProgress]:
-    return nullcontext(say_nothing)
-
-
 @dataclass(frozen=True)
 class Feedback:
     complain: Say = say_nothing  # Something is wrong, and even cron should hear of it.
     remark: Say = say_nothing  # This is routine, and is only for someone who is watching.
-    progress: Callable[[], AbstractContextManager[ShowProgress]] = _no_progress
+    progress: Callable[[], AbstractContextManager[ShowProgress]] = lambda: nullcontext(say_nothing)
 
 
 SILENT = Feedback()

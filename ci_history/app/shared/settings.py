@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ci_history.github.server import Server
+from ci_history.sync.depth import Depth as Depth  # This lets `--help` offer the depths without loading httpx.
 
 SIMULATED_API_URL = "https://api.github.example"
 

@@ -7,28 +7,23 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 
 from ci_history.app.shared.default_repo import repo_here, repo_to_follow
-from ci_history.app.shared.feedback import SILENT, Feedback, storage_problem
+from ci_history.app.shared.feedback import Feedback, storage_problem
 from ci_history.app.shared.fetching import Outcome, SyncRequest, run_sync
 from ci_history.app.shared.settings import Settings
-from ci_history.app.sync.options import SyncOptions
 from ci_history.clock import Clock
 from ci_history.errors import Busy, CihistError, Exit, UsageError
 from ci_history.github.budget import Limits
 from ci_history.store import connection, database, servers
 from ci_history.words import count
 
-AfterRound = Callable[[], None]
+AfterRound = Callable[[], None] | None
 
 
 def sync_once(
-    settings: Settings,
-    options: SyncOptions,
-    clock: Clock,
-    feedback: Feedback = SILENT,
-    after_round: AfterRound | None = None,
+    settings: Settings, request: SyncRequest, limits: Limits, clock: Clock, feedback: Feedback, after_round: AfterRound
 ) -> Exit:
-    options = _with_something_to_sync(settings, options)
-    outcome = _round(settings, options, clock, feedback)
+    request = _with_something_to_sync(settings, request)
+    outcome = _round(settings, request, limits, clock, feedback)
     if after_round and not _attempt(after_round, feedback):
         return Exit.ERROR
     return outcome.exit_code
@@ -36,17 +31,18 @@ def sync_once(
 
 def sync_every(
     settings: Settings,
-    options: SyncOptions,
+    request: SyncRequest,
+    limits: Limits,
     interval_seconds: int,
     clock: Clock,
-    feedback: Feedback = SILENT,
-    after_round: AfterRound | None = None,
+    feedback: Feedback,
+    after_round: AfterRound,
 ) -> Exit:
     """A mistake in the set-up ends it at once. After the first round, only a KeyboardInterrupt does."""
-    options = _with_something_to_sync(settings, options)
+    request = _with_something_to_sync(settings, request)
     with _readable_by_others(settings):
         began = clock.monotonic()
-        if _round(settings, options, clock, feedback).token_refused:
+        if _round(settings, request, limits, clock, feedback).token_refused:
             return Exit.ERROR
         while True:
             if after_round:
@@ -54,7 +50,7 @@ def sync_every(
             gc.collect()  # Each round leaves its client in a cycle, and an idle one never sets the collector off.
             clock.sleep(max(0, began + interval_seconds - clock.monotonic()))
             began = clock.monotonic()
-            _attempt(lambda: _round(settings, options, clock, feedback), feedback)
+            _attempt(lambda: _round(settings, request, limits, clock, feedback), feedback)
 
 
 def _attempt(work: Callable[[], object], feedback: Feedback) -> bool:
@@ -70,18 +66,16 @@ def _attempt(work: Callable[[], object], feedback: Feedback) -> bool:
     return True
 
 
-def _with_something_to_sync(settings: Settings, options: SyncOptions) -> SyncOptions:
+def _with_something_to_sync(settings: Settings, request: SyncRequest) -> SyncRequest:
     """The very first sync takes the repository here, if none is named."""
-    if options.repos or options.owners or settings.path.exists():
-        return options
+    if not request.is_for_everything or settings.path.exists():
+        return request
     if name := repo_here(settings):
-        return replace(options, repos=(name,))
+        return replace(request, repos=(name,))
     raise UsageError(f"there is nothing to sync in {settings.path} yet. Add --repo OWNER/NAME or --org NAME")
 
 
-def _round(settings: Settings, options: SyncOptions, clock: Clock, feedback: Feedback) -> Outcome:
-    request = SyncRequest(options.repos, options.owners, options.since, options.depth)
-    limits = Limits(options.max_requests, options.max_seconds, options.reserve, options.wait)
+def _round(settings: Settings, request: SyncRequest, limits: Limits, clock: Clock, feedback: Feedback) -> Outcome:
     try:
         outcome = run_sync(settings, request, limits, clock, feedback)
     except Busy as busy:
@@ -92,8 +86,8 @@ def _round(settings: Settings, options: SyncOptions, clock: Clock, feedback: Fee
         feedback.remark(f"Synced {synced} with {count(outcome.requests, 'request')}.")
     elif outcome.exit_code == Exit.DONE:
         # A report or an explain may have made the database, and neither follows what it fetches.
-        if not (options.repos or options.owners) and (name := repo_to_follow(settings)):
-            return _round(settings, replace(options, repos=(name,)), clock, feedback)
+        if request.is_for_everything and (name := repo_to_follow(settings)):
+            return _round(settings, replace(request, repos=(name,)), limits, clock, feedback)
         feedback.complain("no repository is followed, so there is nothing to sync. Add --repo OWNER/NAME.")
     elif outcome.exit_code == Exit.UNFINISHED and not outcome.pause and not outcome.problems:
         feedback.remark(

@@ -1,1 +1,0 @@
-"""Runs a sync, once or as a service."""
