@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from ci_history.analysis.nearest import nearest
 from ci_history.app.explain.context import RunContext, read_context
-from ci_history.app.explain.one_run import MAX_REQUESTS, ExplainRequest, tell_problem
+from ci_history.app.explain.one_run import ExplainRequest, tell_problem
 from ci_history.app.shared.default_repo import likely_repos
 from ci_history.app.shared.feedback import SILENT, Feedback
 from ci_history.app.shared.pull_requests import find_pull_request
@@ -80,7 +80,7 @@ def _fetch(settings: Settings, repo: str, ref: ManyRef, clock: Clock, feedback: 
         return None
     from ci_history.app.shared.fetching import fetch_runs
 
-    problem = fetch_runs(settings, repo, ref, MAX_REQUESTS, clock)
+    problem = fetch_runs(settings, repo, ref, clock)
     if isinstance(problem, Busy) and isinstance(ref, PullRequestRef):
         find_pull_request(settings, repo, ref.number, clock, feedback)  # Its stored runs cannot be found without this.
     return problem

@@ -18,8 +18,6 @@ from ci_history.queries.explanation import Explanation
 from ci_history.store import backlog
 from ci_history.sync.reading_order import lacks_evidence
 
-MAX_REQUESTS = 200
-
 
 @dataclass(frozen=True)
 class ExplainRequest:
@@ -102,7 +100,7 @@ def _fetch(
 ) -> Explanation:
     from ci_history.app.shared.fetching import fetch_run
 
-    fetched = fetch_run(settings, repo, ref, MAX_REQUESTS, clock, refresh=refresh)
+    fetched = fetch_run(settings, repo, ref, clock, refresh=refresh)
     explanation = _look_up(settings, fetched.ref).explanation
     if fetched.problem:
         tell_problem(repo, fetched.problem, feedback, has_any=explanation is not None)

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, TypeVar
 from ci_history.analysis.advice import Advice, combined
 from ci_history.analysis.finding import Finding
 from ci_history.analysis.mutes import Mute
-from ci_history.analysis.prices import Prices
+from ci_history.analysis.prices import Cost, Prices
 from ci_history.app.report.comparison import Comparison, compare
-from ci_history.app.report.costs import Costs, priced, read_costs
-from ci_history.app.report.ranking import Ranked, rank
+from ci_history.app.report.costs import Ranked, priced, rank_repos
 from ci_history.app.shared.advising import advise_each, with_first_sightings
 from ci_history.app.shared.feedback import SILENT, Feedback
 from ci_history.app.shared.reading import current_time, snapshot
@@ -23,6 +22,7 @@ from ci_history.errors import AlreadyReported, Exit, Paused, Unfinished, UsageEr
 from ci_history.github.budget import Limits
 from ci_history.github.server import Server
 from ci_history.queries import blind_spots, repos
+from ci_history.queries.billing import Usage
 from ci_history.queries.by import By
 from ci_history.queries.figures import Figures, gather, period_before
 from ci_history.store import servers
@@ -53,7 +53,7 @@ class ReportRequest:
 
 @dataclass(frozen=True)
 class Report:
-    """Every format is written from this."""
+    """The figures and findings of one period. Every format is written from it."""
 
     figures: Figures
     advice: Advice
@@ -62,7 +62,7 @@ class Report:
     simulated: bool
     unmatched: list[Unmatched]
     unlisted_owners: tuple[str, ...]
-    costs: Costs
+    prices: Prices
     comparison: Comparison | None
     ranking: list[Ranked]
     unknown_errors: int  # So many attempts of the last week were cancelled with an error that is not known.
@@ -70,19 +70,23 @@ class Report:
     details: "PageDetails | None"  # This is None unless the request asked for it.
 
     def is_new(self, finding: Finding) -> bool:
-        """Only a stored history that reaches back past the period can show that a finding began in it."""
+        """Whether the finding began in this period, which only a history that reaches back further can show."""
         [before] = self.figures.before.by_repo[finding.about.repo].coverage
         return bool(before.listed) and finding.life.first_seen_at >= self.figures.selection.since
 
     @property
+    def avoidable_cost(self) -> Cost:
+        return self.prices.cost(sum((repo.wasted for repo in self.ranking), Usage()))
+
+    @property
     def synced_at(self) -> int | None:
-        """Goes by the repository that has waited longest."""
+        """The last sync of the repository that has waited longest."""
         repos = (coverage.repo for coverage in self.figures.totals.coverage if not coverage.is_finished)
         return min((repo.synced_at for repo in repos if repo.synced_at), default=None)
 
     @property
     def compares_like_with_like(self) -> bool:
-        """A repository that is in only one of the periods would move the shares by itself."""
+        """Whether both periods cover the same repositories. One that is in only one would move the shares by itself."""
         now, before = self.figures.by_repo, self.figures.before.by_repo
         return self.comparison is not None and all(
             now[name].coverage[0].is_finished or not (now[name].attempts or before[name].attempts)
@@ -121,7 +125,7 @@ def read_after_fetching(
     feedback: Feedback,
     read: Callable[[sqlite3.Connection], _Result],
 ) -> _Result:
-    """Opens the database only once, unless something has to be fetched."""
+    """Calls `read` on a snapshot, after any fetch that is needed. Without one, the database is opened only once."""
     since = request.scope.period(int(clock.now())).since
     to_fetch = request.scope.repos
     if settings.path.exists():
@@ -165,12 +169,11 @@ def read_report(
 
             of_repos.append(repo_details(inputs, advice))
     advice = combined(parts)
-    costs = read_costs(db, figures, advice, prices)
     details = None
     if request.with_details:
         from ci_history.app.report.page_details import read_details
 
-        details = read_details(db, figures, advice, prices, of_repos)
+        details = read_details(db, figures, advice, of_repos)
     return Report(
         figures=figures,
         advice=advice,
@@ -179,9 +182,9 @@ def read_report(
         simulated=servers.stored(db) == Server(SIMULATED_API_URL),
         unmatched=find_unmatched(db, selection, request.mutes),
         unlisted_owners=request.scope.unlisted_owners(db),
-        costs=costs,
+        prices=prices,
         comparison=compare(db, figures, advice, now),
-        ranking=rank(figures, advice, costs),
+        ranking=rank_repos(db, figures, advice),
         unknown_errors=sum(
             one.is_recent(selection.until) for one in blind_spots.unknown_errors(db, selection, figures.totals)
         ),

@@ -33,19 +33,23 @@ class Trend:
 class Comparison:
     repos: tuple[str, ...]  # Only these have both periods wholly fetched, and runs in both.
     before: Span
-    after: Span
     timeouts: Trend
     lost: Trend  # These are the concurrency cancels that are not routine.
 
 
 def compare(db: sqlite3.Connection, figures: Figures, advice: Advice, now: int) -> Comparison | None:
     """Gives None where no repository can be compared."""
-    names = comparable_repos(figures, now)
+    earlier_by_repo = figures.before.by_repo
+    names = tuple(
+        name
+        for name, totals in figures.by_repo.items()
+        if _is_whole(totals, now) and _is_whole(earlier_by_repo[name], now)
+    )
     if not names:
         return None
     selection = replace(figures.selection, repos=names)
     earlier = selection.period_before()
-    totals_before = combined(figures.before.by_repo[name] for name in names)
+    totals_before = combined(earlier_by_repo[name] for name in names)
     totals_after = combined(figures.by_repo[name] for name in names)
 
     def trend(condition: str, **params: object) -> Trend:
@@ -64,17 +68,8 @@ def compare(db: sqlite3.Connection, figures: Figures, advice: Advice, now: int) 
     return Comparison(
         repos=names,
         before=Span(earlier.since, earlier.until),
-        after=Span(selection.since, selection.until),
         timeouts=trend(TIMED_OUT),
         lost=trend(_IS_LOST, harmless=json.dumps([f"{workflow_id} {kind}" for workflow_id, kind in harmless])),
-    )
-
-
-def comparable_repos(figures: Figures, now: int) -> tuple[str, ...]:
-    return tuple(
-        name
-        for name, totals in figures.by_repo.items()
-        if _is_whole(totals, now) and _is_whole(figures.before.by_repo[name], now)
     )
 
 

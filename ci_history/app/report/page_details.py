@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ci_history.analysis.advice import Advice
-from ci_history.analysis.prices import Prices
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.timing.rows import LimitRow, limit_row
-from ci_history.app.report.ranking import Ranked, rank_workflows
+from ci_history.app.report.costs import Ranked, rank_workflows
 from ci_history.app.shared.patches import Patch
 from ci_history.causes.model import AttemptKey
 from ci_history.causes.vocabulary import Cause
@@ -64,9 +63,7 @@ def repo_details(inputs: RuleInput, advice: Advice) -> RepoDetails:
     )
 
 
-def read_details(
-    db: sqlite3.Connection, figures: Figures, advice: Advice, prices: Prices, repos: list[RepoDetails]
-) -> PageDetails:
+def read_details(db: sqlite3.Connection, figures: Figures, advice: Advice, repos: list[RepoDetails]) -> PageDetails:
     selection, coverage = figures.selection, figures.totals.coverage
     calendar_by = By.DAY if selection.until - selection.since <= MOST_DAYS * DAY else By.WEEK
     attempts = _cut_short(db, figures)
@@ -77,7 +74,7 @@ def read_details(
         runs=find_runs(db, run_ids | {attempt.replaced_by for attempt in attempts if attempt.replaced_by}),
         calendar_by=calendar_by,
         calendar=break_down(db, selection, calendar_by, coverage),
-        workflows=rank_workflows(db, figures, advice, prices),
+        workflows=rank_workflows(db, figures, advice),
         stopped_in={by: stopped_attempts(db, selection, by) for by in {calendar_by, figures.by} if by},
         jobs=sorted((row for repo in repos for row in repo.jobs), key=lambda row: row.rank),
         patches={key: patch for repo in repos for key, patch in repo.patches.items()},
@@ -87,7 +84,7 @@ def read_details(
 
 
 def _cut_short(db: sqlite3.Connection, figures: Figures) -> list[ListedAttempt]:
-    """The rare causes get all the room that they need, so that routine cancels never crowd out a timeout."""
+    """The attempts to list. Rare causes get their room first, so that routine cancels never crowd out a timeout."""
     rarest_first = sorted(filter(figures.totals.count, Cause), key=figures.totals.count)
     attempts: list[ListedAttempt] = []
     for done, cause in enumerate(rarest_first):

@@ -33,6 +33,8 @@ from ci_history.sync.targets import SyncRequest as SyncRequest
 from ci_history.sync.tasks.pull_requests import FetchPullRequest
 from ci_history.times import Moment
 
+MAX_EXPLAIN_REQUESTS = 200
+
 
 @dataclass(frozen=True)
 class FetchedRun:
@@ -54,12 +56,10 @@ def run_sync(settings: Settings, request: SyncRequest, limits: Limits, clock: Cl
     return outcome
 
 
-def fetch_run(
-    settings: Settings, repo: str, ref: RunRef, max_requests: int, clock: Clock, *, refresh: bool
-) -> FetchedRun:
-    """With `refresh`, the run itself is asked for, and not only its evidence."""
+def fetch_run(settings: Settings, repo: str, ref: RunRef, clock: Clock, *, refresh: bool) -> FetchedRun:
+    """Fetches a run's evidence, and with `refresh` the run itself too."""
     try:
-        with _session(settings, repo, max_requests, clock) as session:
+        with _session(settings, repo, clock) as session:
             if refresh:
                 ref = RunRef(one_run.fetch_run(session, ref.id, is_job=ref.is_job), repo)
             one_run.fetch_evidence(session, ref.id)
@@ -68,10 +68,10 @@ def fetch_run(
     return FetchedRun(ref, None)
 
 
-def fetch_runs(settings: Settings, repo: str, ref: ManyRef, max_requests: int, clock: Clock) -> CihistError | None:
+def fetch_runs(settings: Settings, repo: str, ref: ManyRef, clock: Clock) -> CihistError | None:
     """Gives what kept the fetch from finishing, if anything did."""
     try:
-        with _session(settings, repo, max_requests, clock) as session:
+        with _session(settings, repo, clock) as session:
             match ref:
                 case CommitRef():
                     ManyRuns(session).fetch_commit(ref.sha)
@@ -120,9 +120,9 @@ def sync_simulation(
 
 
 @contextmanager
-def _session(settings: Settings, repo: str, max_requests: int, clock: Clock) -> Iterator[RepoSession]:
+def _session(settings: Settings, repo: str, clock: Clock) -> Iterator[RepoSession]:
     _refuse_read_only(settings)
-    with _connected(settings, Limits(max_requests), clock) as (db, client):
+    with _connected(settings, Limits(MAX_EXPLAIN_REQUESTS), clock) as (db, client):
         session = one_run.open_repository(db, client, _graphql(settings, db, client), repo)
         try:
             yield session

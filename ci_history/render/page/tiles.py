@@ -59,7 +59,7 @@ def _share_tile(report: Report, title: str, series: Series, facts: list[Cell], t
 
 
 def _time_tile(report: Report) -> Tile:
-    title, seconds, totals = "Runner time wasted", report.costs.avoidable.seconds, report.figures.totals
+    title, seconds, totals = "Runner time wasted", report.avoidable_cost.seconds, report.figures.totals
     stops = sum(repo.avoidable_attempts for repo in report.ranking)
     facts = [Cell(f"{count(stops, 'attempt')} went wrong", "(routine cancels do not count)", view(cause=AVOIDABLE))]
     facts = [*(facts if stops else []), *map(Cell, filter(None, [headline.share_lost(report), headline.money(report)]))]

@@ -49,7 +49,7 @@ def hidden_timeouts(report: Report) -> str:
 
 
 def time_lost(report: Report) -> str:
-    seconds = report.costs.avoidable.seconds
+    seconds = report.avoidable_cost.seconds
     if seconds < MINUTE:
         return ""
     amount = f"{'' if report.figures.totals.jobs_complete else 'at least '}{runner_time(seconds)}"
@@ -58,12 +58,12 @@ def time_lost(report: Report) -> str:
 
 
 def share_lost(report: Report) -> str:
-    totals, seconds = report.figures.totals, report.costs.avoidable.seconds
+    totals, seconds = report.figures.totals, report.avoidable_cost.seconds
     return f"{percent(seconds / totals.seconds)} of all runner time" if seconds and totals.jobs_complete else ""
 
 
 def money(report: Report) -> str:
-    cost, totals = report.costs.avoidable, report.figures.totals
+    cost, totals = report.avoidable_cost, report.figures.totals
     if cost.usd < FEWEST_DOLLARS:
         return ""
     amount = f"{'About' if totals.jobs_complete and not cost.unpriced_minutes else 'At least'} {dollars(cost.usd)}"

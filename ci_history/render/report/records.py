@@ -28,7 +28,7 @@ _VERDICTS = {LimitVerdict.TIGHT: "outgrown", LimitVerdict.HANGS: "hangs"}
 def report_json(report: Report) -> Json:
     figures, advice = report.figures, report.advice
     selection, totals, before = figures.selection, figures.totals, figures.before.totals
-    prices = report.costs.prices
+    prices = report.prices
     return {
         "since": iso(selection.since),
         "until": iso(selection.until),
@@ -72,7 +72,7 @@ def report_rows(report: Report) -> Iterator[list[object]]:
                 group,
                 cause.value,
                 group.count(cause),
-                _tally(group.causes[cause], report.costs.prices),
+                _tally(group.causes[cause], report.prices),
                 complete=complete,
             )
         yield _row(group, "none", group.total - group.count(*causes), {}, complete=complete)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ci_history.analysis.advice import Harm
 from ci_history.app.report.build import Report
-from ci_history.app.report.ranking import Ranked
+from ci_history.app.report.costs import Ranked
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries.breakdown import BreakdownRow
 from ci_history.queries.by import By
@@ -65,7 +65,7 @@ def ranking_table(report: Report, ranking: Sequence[Ranked], *, with_causes: boo
             row = {"Repository": Cell(one.repo, _how_complete(totals, report.now))}
         row["Attempts"] = number_cell(one.attempts)
         row["Went wrong"] = _share(one.avoidable_attempts, one.attempts, view("attempts", cause=AVOIDABLE, **where))
-        row["Time wasted"] = _time(one.avoidable_cost.seconds, totals)
+        row["Time wasted"] = _time(one.wasted.seconds, totals)
         row["To fix"] = number_cell(one.active_findings, view("fix", **where))
         rows.append(row | _by_series([one.counts], one.attempts, where) if with_causes else row)
     return Table.of(rows)
