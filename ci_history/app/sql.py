@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ci_history.app.shared.settings import Settings
-from ci_history.queries.user_sql import QueryResult, run_query
-from ci_history.queries.views import view_columns
+from ci_history.queries.user_sql import QueryResult, run_query, view_columns
 from ci_history.store.database import open_for_reading
 
 

@@ -17,12 +17,11 @@ def around_period(db: sqlite3.Connection, repo_id: int, since: int, until: int) 
 
 
 def matching_runs(db: sqlite3.Connection, selection: Selection) -> set[int] | None:
-    """Gives None where there are no filters."""
+    """Gives the ids of the runs that pass the filters, or None where there are no filters."""
     if not selection.filters:
         return None
-    return {
-        run_id for (run_id,) in db.execute(f"SELECT run_id FROM run_outcomes WHERE {selection.where}", selection.params)
-    }
+    query = f"SELECT run_id FROM run_outcomes WHERE {selection.where}"
+    return {run_id for (run_id,) in db.execute(query, selection.params)}
 
 
 def first_started_at(db: sqlite3.Connection, repo_id: int) -> int | None:
@@ -34,7 +33,12 @@ def still_waiting(db: sqlite3.Connection, selection: Selection, repo_id: int, st
     """Finds the attempts that have not ended, whatever their status. The filters apply, but the period does not."""
     where = "attempts.repo_id = :repo_id AND checked_at NOT NULL AND +started_at < :began"
     waiting = attempts.load(db, where, {"repo_id": repo_id, "began": started_before})
-    return _matching(db, selection, waiting)
+    if not waiting or not selection.filters:
+        return waiting
+    where = " AND ".join(["run_id IN (SELECT value FROM json_each(:run_ids))", *selection.filter_conditions])
+    params = selection.params | {"run_ids": json.dumps([attempt.run_id for attempt in waiting])}
+    run_ids = {run_id for (run_id,) in db.execute(f"SELECT run_id FROM run_outcomes WHERE {where}", params)}
+    return [attempt for attempt in waiting if attempt.run_id in run_ids]
 
 
 def of_workflow_since(db: sqlite3.Connection, selection: Selection, repo_id: int, first: Attempt) -> list[Attempt]:
@@ -45,12 +49,3 @@ def of_workflow_since(db: sqlite3.Connection, selection: Selection, repo_id: int
     """
     params = {"workflow_id": first.workflow_id, "first": first.started_at, "repo_id": repo_id, "until": selection.until}
     return attempts.load(db, where, params)
-
-
-def _matching(db: sqlite3.Connection, selection: Selection, found: list[Attempt]) -> list[Attempt]:
-    if not found or not selection.filters:
-        return found
-    where = " AND ".join(["run_id IN (SELECT value FROM json_each(:run_ids))", *selection.filter_conditions])
-    params = selection.params | {"run_ids": json.dumps([attempt.run_id for attempt in found])}
-    run_ids = {run_id for (run_id,) in db.execute(f"SELECT run_id FROM run_outcomes WHERE {where}", params)}
-    return [attempt for attempt in found if attempt.run_id in run_ids]

@@ -49,10 +49,6 @@ class BreakdownRow:
     causes: dict[Cause, Tally] = field(default_factory=lambda: defaultdict(Tally))
     ids: list[GroupId] = field(default_factory=list)  # There are several where concurrency groups are folded into it.
 
-    @property
-    def members(self) -> int:
-        return len(self.ids)
-
     def count(self, *causes: Cause) -> int:
         tallies = [self.causes[cause] for cause in causes if cause in self.causes]
         return sum(tally.jobs if self.counts_jobs else tally.attempts for tally in tallies)

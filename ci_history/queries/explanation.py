@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 from ci_history.causes.jobs import Siblings
 from ci_history.causes.vocabulary import Cause
@@ -70,7 +71,7 @@ class AttemptDetail:
 
     @property
     def stopped_at(self) -> int | None:
-        """Other jobs may run on long after the one that gave the attempt its cause."""
+        """The end of the job that gave the attempt its cause. Other jobs may run on long after it."""
         ends = (job.ended_at for job in self.jobs if job.cause == self.cause and job.ended_at)
         return min(ends, default=self.ended_at)
 
@@ -90,7 +91,7 @@ class Explanation:
 
     @property
     def is_unread(self) -> bool:
-        """A cause is missing that a further fetch could bring."""
+        """Whether a cause is missing that a further fetch could bring."""
         return any(
             attempt.unread_reason == "pending" or attempt.status == "not_fetched" or attempt.awaits_successor
             for attempt in self.attempts
@@ -121,82 +122,56 @@ def explain(db: sqlite3.Connection, run_id: int) -> Explanation | None:
     run = find_run(db, run_id)
     if run is None:
         return None
-    query = "SELECT attempt FROM attempt_outcomes WHERE run_id = ? ORDER BY attempt"
-    return Explanation(run, [_attempt(db, run, number) for (number,) in db.execute(query, (run_id,)).fetchall()])
-
-
-def _attempt(db: sqlite3.Connection, run: RunSummary, number: int) -> AttemptDetail:
     query = """
-        SELECT status, conclusion, cause, basis, unread_reason, concurrency_group, url, replaced_by,
-            strftime('%s', started_at) + 0, strftime('%s', ended_at) + 0,
+        SELECT attempt, status, conclusion, cause, basis, unread_reason, concurrency_group, url, replaced_by,
+            strftime('%s', started_at) + 0 AS started_at, strftime('%s', ended_at) + 0 AS ended_at,
             EXISTS (
                 SELECT 1 FROM job_outcomes AS job
                 WHERE job.run_id = outcome.run_id AND job.attempt = outcome.attempt AND job.started_at NOT NULL
-            )
-        FROM attempt_outcomes AS outcome WHERE run_id = ? AND attempt = ?
+            ) AS any_job_ran
+        FROM attempt_outcomes AS outcome WHERE run_id = ? ORDER BY attempt
     """
-    row = db.execute(query, (run.run_id, number)).fetchone()
-    status, conclusion, cause, basis, unread_reason, group, url, replaced_by, started_at, ended_at, any_job_ran = row
-    awaits_successor = number in backlog.stops_outside_listing(db, run.run_id)
-    return AttemptDetail(
-        attempt=number,
-        status=status,
-        conclusion=conclusion,
-        cause=cause,
-        basis=basis,
-        unread_reason=unread_reason,
-        concurrency_group=group,
-        url=url,
-        replaced_by=None if awaits_successor else find_run(db, replaced_by),
-        jobs=_jobs(db, verdicts.stopped_jobs(db, run.run_id, number)),
-        any_job_ran=bool(any_job_ran),
-        started_at=started_at,
-        ended_at=ended_at,
-        awaits_successor=awaits_successor,
-        open_jobs=open_jobs.load(db, run.run_id, number),
-    )
+    attempts, awaiting = [], backlog.stops_outside_listing(db, run_id)
+    for row in _named_rows(db, query, run_id):
+        number, successor_id = row["attempt"], row.pop("replaced_by")
+        attempts.append(
+            AttemptDetail(
+                **row,
+                replaced_by=None if number in awaiting else find_run(db, successor_id),
+                jobs=_jobs(db, verdicts.stopped_jobs(db, run_id, number)),
+                awaits_successor=number in awaiting,
+                open_jobs=open_jobs.load(db, run_id, number),
+            )
+        )
+    return Explanation(run, attempts)
 
 
 def _jobs(db: sqlite3.Connection, siblings: Siblings) -> list[JobDetail]:
     query = """
-        SELECT job, cause, basis, limit_seconds, run_seconds, started_at NOT NULL, url,
-            strftime('%s', ended_at) + 0
+        SELECT job_id, job, cause, basis, limit_seconds, run_seconds, started_at NOT NULL AS started, url,
+            strftime('%s', ended_at) + 0 AS ended_at
         FROM job_outcomes WHERE job_id = ?
     """
     details = []
     for job in siblings.in_order:
-        row = db.execute(query, (job.id,)).fetchone()
-        name, cause, basis, limit_seconds, run_seconds, started, url, ended_at = row
-        steps = _steps(db, job.id, cause)
-        sibling = siblings.cancelled_with(job) if cause == Cause.UNREAD else None
+        [row] = _named_rows(db, query, job.id)
+        step, failed_steps = _steps(db, job.id, row["cause"])
+        sibling = siblings.cancelled_with(job) if row["cause"] == Cause.UNREAD else None
         details.append(
             JobDetail(
-                job_id=job.id,
-                job=name,
+                **row,
                 conclusion=job.conclusion,
-                cause=cause,
-                basis=basis,
-                limit_seconds=limit_seconds,
-                run_seconds=run_seconds,
-                started=bool(started),
-                url=url,
                 message=job.message or job.refusal,
-                step=steps.stopped_in,
-                failed_steps=steps.failed_before,
+                step=step,
+                failed_steps=failed_steps,
                 cancelled_with=sibling.id if sibling else None,
-                ended_at=ended_at,
             )
         )
     return details
 
 
-@dataclass(frozen=True)
-class _Steps:
-    stopped_in: str | None  # This is None where the steps do not tell.
-    failed_before: list[str]
-
-
-def _steps(db: sqlite3.Connection, job_id: int, cause: str | None) -> _Steps:
+def _steps(db: sqlite3.Connection, job_id: int, cause: str | None) -> tuple[str | None, list[str]]:
+    """Gives the step that the job stopped in, where the steps tell, and those that had failed before it."""
     query = f"""
         SELECT step, conclusion = 'failure' FROM step_outcomes WHERE job_id = ? AND {STEP_IS_TIMED}
         AND coalesce(conclusion, '') NOT IN ('success', 'skipped') ORDER BY number
@@ -204,7 +179,12 @@ def _steps(db: sqlite3.Connection, job_id: int, cause: str | None) -> _Steps:
     failed: list[str] = []
     for step, has_failed in db.execute(query, (job_id,)).fetchall():
         if not has_failed:  # It neither passed nor failed, so it was interrupted.
-            return _Steps(step, failed)
+            return step, failed
         failed.append(step)
     was_cancelled = cause in (Cause.CONCURRENCY, Cause.MANUAL, Cause.FAIL_FAST)
-    return _Steps(failed[0], []) if failed and not was_cancelled else _Steps(None, failed)
+    return (failed[0], []) if failed and not was_cancelled else (None, failed)
+
+
+def _named_rows(db: sqlite3.Connection, query: str, key: int) -> list[dict[str, Any]]:
+    rows = db.execute(query, (key,))
+    return [dict(zip((column[0] for column in rows.description), row, strict=True)) for row in rows]

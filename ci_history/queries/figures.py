@@ -26,7 +26,7 @@ class Figures:
     by_repo: dict[str, Totals]
     awaits_sync: bool  # A sync could still change the counts of attempts.
     before: PeriodBefore
-    hidden_timeouts: int
+    hidden_timeouts: int  # These attempts timed out in runs that GitHub now shows as green.
     by: By | None
     groups: list[BreakdownRow]
     folded_groups: list[BreakdownRow]  # These are `groups`, with like concurrency groups added together.
@@ -36,16 +36,16 @@ def gather(db: sqlite3.Connection, selection: Selection, by: By | None = None) -
     by_repo = counting.count_by_repo(db, selection)
     counting.add_jobs(db, selection, by_repo)
     totals = counting.combined(by_repo.values())
-    run_counts = counting.count_runs(db, selection)
+    runs, hidden_timeouts = counting.count_runs(db, selection)
     groups = break_down(db, selection, by, totals.coverage) if by else []
     return Figures(
         selection=selection,
-        runs=run_counts.runs,
+        runs=runs,
         totals=totals,
         by_repo=by_repo,
         awaits_sync=counting.without_finished(by_repo).awaits_sync,
         before=period_before(db, selection),
-        hidden_timeouts=run_counts.hidden_timeouts,
+        hidden_timeouts=hidden_timeouts,
         by=by,
         groups=groups,
         folded_groups=fold(db, selection, groups) if by is By.GROUP else groups,

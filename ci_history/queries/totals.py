@@ -81,12 +81,6 @@ class Totals:
         return attempts / self.attempts if self.attempts else None
 
 
-@dataclass(frozen=True)
-class RunCounts:
-    runs: int
-    hidden_timeouts: int  # These attempts timed out in runs that GitHub now shows as green.
-
-
 def count_by_repo(db: sqlite3.Connection, selection: Selection) -> dict[str, Totals]:
     by_repo = {
         name: Totals([coverage]) for name, coverage in zip(selection.repos, coverage_of(db, selection), strict=True)
@@ -95,9 +89,8 @@ def count_by_repo(db: sqlite3.Connection, selection: Selection) -> dict[str, Tot
         SELECT repo, status, conclusion, cause, basis, unread_reason, count(*), count(run_seconds), total(run_seconds)
         FROM attempt_outcomes WHERE {selection.where} GROUP BY 1, 2, 3, 4, 5, 6
     """
-    for repo, status, conclusion, cause, basis, reason, count, with_jobs, seconds in db.execute(
-        query, selection.params
-    ):
+    rows = db.execute(query, selection.params)
+    for repo, status, conclusion, cause, basis, reason, count, with_jobs, seconds in rows:
         totals = by_repo[repo]
         if status in ("not_fetched", "gone"):
             totals.unfetched[status] += count
@@ -162,11 +155,13 @@ def count_per_commit(
     return [count for (count,) in db.execute(query, selection.params | params)]
 
 
-def count_runs(db: sqlite3.Connection, selection: Selection) -> RunCounts:
+def count_runs(db: sqlite3.Connection, selection: Selection) -> tuple[int, int]:
+    """Counts the runs, and the attempts that timed out in runs which GitHub now shows as green."""
     query = f"""
         SELECT count(DISTINCT run_id), count(CASE WHEN {TIMED_OUT} THEN (
             SELECT 1 FROM run_outcomes AS run WHERE run.run_id = attempt.run_id AND final_conclusion = 'success'
         ) END)
         FROM attempt_outcomes AS attempt WHERE {selection.where} AND {RAN}
     """
-    return RunCounts(*db.execute(query, selection.params).fetchone())
+    runs, hidden_timeouts = db.execute(query, selection.params).fetchone()
+    return runs, hidden_timeouts

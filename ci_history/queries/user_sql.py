@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from ci_history.errors import UsageError
 from ci_history.links import shortened
 from ci_history.queries.sql_hints import hint
-from ci_history.queries.views import view_columns
 from ci_history.store import repositories
 from ci_history.store.connection import error_code
 
@@ -49,7 +48,7 @@ class _Percentile:
 
 @contextmanager
 def run_query(db: sqlite3.Connection, query: str) -> Iterator[QueryResult]:
-    """The connection can only read from then on."""
+    """Gives the query's result. The connection can only read from then on."""
     for function in ("json_each('[]')", "json_tree('[]')", "pragma_table_info('coverage')"):
         db.execute(f"SELECT 1 FROM {function} LIMIT 0")  # Its first use counts as a change of schema.
     repo_urls = frozenset(repo.url for repo in repositories.everything(db))
@@ -84,3 +83,15 @@ def _refusal(db: sqlite3.Connection, query: str, problem: sqlite3.Error) -> str:
 def _reads_only(action: int, name: str | None, *_: object) -> int:
     allowed = action in _READS or (action == sqlite3.SQLITE_PRAGMA and (name or "").lower() in _PRAGMAS)
     return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
+
+
+def view_columns(db: sqlite3.Connection) -> dict[str, list[str]]:
+    """Maps each public view to its columns."""
+    query = """
+        SELECT views.name, columns.name FROM sqlite_master AS views, pragma_table_info(views.name) AS columns
+        WHERE views.type = 'view' ORDER BY views.name, columns.cid
+    """
+    views: dict[str, list[str]] = {}
+    for view, column in db.execute(query):
+        views.setdefault(view, []).append(column)
+    return views

@@ -86,7 +86,7 @@ def group_table(report: Report, by: By, shown: Sequence[BreakdownRow], rest: Seq
 
 def group_label(report: Report, by: By, group: BreakdownRow) -> str:
     repo = f"{group.repo} " if report.has_several_repos and group.repo and by is not By.REPO else ""
-    return repo + (group.key or "(none)") + (f" ({group.members:,} groups)" if group.members > 1 else "")
+    return repo + (group.key or "(none)") + (f" ({len(group.ids):,} groups)" if len(group.ids) > 1 else "")
 
 
 def group_tag(by: By, group: BreakdownRow) -> str:
