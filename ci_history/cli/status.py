@@ -9,15 +9,8 @@ def status(
 ) -> None:
     """Show what is stored, what is missing and why, and the quota."""
     from ci_history.app.status import read_status
-    from ci_history.render.status import outline
-    from ci_history.render.status_data import status_json
-    from ci_history.render.writers.data import write_json
-    from ci_history.render.writers.terminal import write_terminal
+    from ci_history.render.status import write_status
 
     settings = options.parse_settings(db)
     with output_to(output, settings) as out:
-        stored = read_status(settings, Clock())
-        if output_format is StatusFormat.JSON:
-            write_json(status_json(stored), out)
-        else:
-            write_terminal(outline(stored), out)
+        write_status(read_status(settings, Clock()), output_format, out)

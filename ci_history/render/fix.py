@@ -75,15 +75,12 @@ def _changes(made: Sequence[Made]) -> Iterator[list[Block]]:
 
 
 def _all_skipped(fix: Fix) -> list[Skipped]:
-    def of(finding: Finding, reason: str) -> Skipped:
-        place = finding.place
-        return Skipped(finding, place.path if place else None, place.line if place else None, reason)
-
     not_asked_for = [
-        of(finding, finding.change.declined or f"it was not asked for. Add --finding {finding.id}")
+        Skipped.of(finding, finding.change.declined or f"it was not asked for. Add --finding {finding.id}")
         for finding in fix.not_asked_for
     ]
-    return [*fix.skipped, *not_asked_for, *(of(one.finding, f"{one.mute.source} mutes it") for one in fix.muted)]
+    muted = [Skipped.of(one.finding, f"{one.mute.source} mutes it") for one in fix.muted]
+    return [*fix.skipped, *not_asked_for, *muted]
 
 
 def _left_alone(fix: Fix) -> Iterator[str]:

@@ -1,23 +1,34 @@
-"""The words of `cihist status`. A repository with nothing wrong gets one line."""
+"""Writes `cihist status`, as words or as JSON. A repository with nothing wrong gets one line."""
 
 from dataclasses import replace
+from typing import TextIO
 
 from ci_history.app.status import Status
 from ci_history.github.budget import Quota
 from ci_history.links import shortened
-from ci_history.queries.coverage import STALE_SECONDS
+from ci_history.queries.coverage import STALE_SECONDS, Span
 from ci_history.queries.status import RepoStatus
+from ci_history.render.formats import StatusFormat
 from ci_history.render.words.notices import files_notices
 from ci_history.render.words.vocabulary import UNREAD_REASONS
 from ci_history.render.writers.blocks import Block, Line, Outline
-from ci_history.times import utc
+from ci_history.render.writers.data import write_json
+from ci_history.render.writers.terminal import write_terminal
+from ci_history.times import iso, utc
 from ci_history.words import about, ago, count, counts, date, span
 
 MOST_FAILURES = 10
 _LONGEST_MESSAGE = 300
 
 
-def outline(status: Status) -> Outline:
+def write_status(status: Status, output_format: StatusFormat, out: TextIO) -> None:
+    if output_format is StatusFormat.JSON:
+        write_json(_status_json(status), out)
+    else:
+        write_terminal(_outline(status), out)
+
+
+def _outline(status: Status) -> Outline:
     contents = status.contents
     if not (contents.repos or contents.owners or contents.unreached_repos):
         return [[Line(f"Nothing is stored in {status.path} yet.", command=f"{_sync(status)} --repo OWNER/NAME")]]
@@ -43,7 +54,7 @@ def _overview(status: Status) -> list[Block]:
 
 
 def _quota(quota: Quota | None, title: str, unit: str, now: int) -> list[Block]:
-    """What was left before the last reset says nothing about now."""
+    """Gives no line for a quota that has been reset since, as it says nothing about now."""
     if quota is None or quota.reset_at <= now:
         return []
     return [
@@ -78,7 +89,7 @@ def _sync(status: Status) -> str:
 def _repository(status: RepoStatus, now: int) -> list[Block]:
     lines: list[Block] = [Line(_summary(status, now))]
     lines += [Line(fact, indent=2) for fact in _what_is_missing(status)]
-    lines += [Line(problem, "notice", indent=2) for problem in problems(status, now)]
+    lines += [Line(problem, "notice", indent=2) for problem in _problems(status, now)]
     if status.wrong_previews:
         text = f"GraphQL disagreed with REST on {status.wrong_previews:,} of {count(status.checked_previews, 'run')}."
         is_distrusted = now < (status.coverage.repo.graphql_off_until or 0)
@@ -122,7 +133,7 @@ def _what_is_missing(status: RepoStatus) -> list[str]:
     return facts
 
 
-def problems(status: RepoStatus, now: int) -> list[str]:
+def _problems(status: RepoStatus, now: int) -> list[str]:
     if status.coverage.is_finished and status.coverage.repo.not_found:  # Nothing of it will be fetched again.
         return [f"Error: {status.coverage.repo.error}"] if status.coverage.repo.following == "by_name" else []
     error = status.coverage.repo.error
@@ -136,3 +147,45 @@ def problems(status: RepoStatus, now: int) -> list[str]:
         found.append(f"{len(status.failed_fetches) - MOST_FAILURES} more failed.")
     # Files that only wait for a sync are no problem, and are counted among the requests.
     return found + files_notices(replace(status.missing_files, awaits_sync=False))
+
+
+def _status_json(status: Status) -> dict[str, object]:
+    contents = status.contents
+    return {
+        "db": str(status.path),
+        "size_bytes": status.size_bytes,
+        "api_url": contents.api_url,
+        "quota": _quota_json(contents.quota),
+        "graphql_quota": _quota_json(contents.graphql.points if contents.graphql else None),
+        "seconds_left": round(contents.time_left.seconds) if contents.time_left else None,
+        "owners": [{"owner": owner.name, "error": owner.error} for owner in contents.owners],
+        "unreached_repos": contents.unreached_repos,
+        "repos": [_repository_json(repo, status.now) for repo in contents.repos],
+    }
+
+
+def _quota_json(quota: Quota | None) -> dict[str, object] | None:
+    if quota is None:
+        return None
+    return {"remaining": quota.remaining, "limit": quota.limit, "reset_at": iso(quota.reset_at)}
+
+
+def _repository_json(status: RepoStatus, now: int) -> dict[str, object]:
+    coverage, repo = status.coverage, status.coverage.repo
+    return {
+        "repo": repo.name,
+        "followed": repo.is_followed,
+        "finished": coverage.is_finished,
+        "runs": status.runs,
+        "last_sync_at": iso(repo.synced_at) if repo.synced_at else None,
+        "listed": [_span_json(part) for part in coverage.listed],
+        "missing": [_span_json(part) for part in coverage.missing],
+        "unread": {reason: status.unread_attempts[reason] for reason in UNREAD_REASONS},
+        "requests_left": status.requests_left,
+        "problems": _problems(status, now),
+        "graphql_disagreements": status.wrong_previews,
+    }
+
+
+def _span_json(part: Span) -> dict[str, str]:
+    return {"since": iso(part.since), "until": iso(part.until)}

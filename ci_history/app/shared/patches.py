@@ -30,6 +30,11 @@ class Skipped:
     edit: Edit | None = None  # This is set where one edit was declined.
     job_key: str | None = None  # This is set where a job gets no first limit.
 
+    @classmethod
+    def of(cls, finding: Finding, reason: str, edit: Edit | None = None) -> "Skipped":
+        place = finding.place
+        return cls(finding, place.path if place else None, place.line if place else None, reason, edit)
+
 
 class Patch:
     """Gathers changes in memory. One that is declined does not hold back the rest."""
@@ -48,10 +53,7 @@ class Patch:
         )
 
     def skip(self, finding: Finding, reason: str, edit: Edit | None = None) -> None:
-        place = finding.place
-        self.skipped.append(
-            Skipped(finding, place.path if place else None, place.line if place else None, reason, edit)
-        )
+        self.skipped.append(Skipped.of(finding, reason, edit))
 
     def make_each(self, changes: Iterable[tuple[Finding | None, Change]]) -> None:
         """Makes each edit that can be made. A file is parsed once, however many there are."""

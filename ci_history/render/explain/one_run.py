@@ -104,7 +104,7 @@ def _replacement(run: RunSummary, successor: RunSummary) -> str:
 
 
 def _jobs_by_cause(attempt: AttemptDetail) -> dict[str | None, list[JobDetail]]:
-    """An unread job goes with the sibling that it was cancelled with. A gate that then failed is not news."""
+    """Groups the jobs. An unread one goes with its cancelled sibling, and a gate that then failed is left out."""
     by_id = {job.job_id: job for job in attempt.jobs}
     cancelled_at = min(
         (job.ended_at for job in attempt.jobs if job.conclusion == "cancelled" and job.ended_at), default=None

@@ -33,7 +33,7 @@ class Column:
     summary: str
     pieces: list[Piece]
     url: str | None
-    is_missing: bool
+    is_missing: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,17 +51,15 @@ def calendar(report: Report, details: PageDetails) -> Calendar | None:
     highest = max((group.count(*Cause) for group in groups.values()), default=0)
     if not highest:
         return None
-    starts, length = _starts(report, details), _length(details)
+    span, length = charted_span(report, details), DAY if details.calendar_by is By.DAY else WEEK
+    starts = range(span.since - (span.since - min(groups)) % length, span.until, length)
     top, values = value_axis(highest)
     columns = []
     for start in starts:
         title = f"{utc(start):%a} {date(start)}" if length == DAY else f"Week of {date(start)}"
         if group := groups.get(start):
-            columns.append(
-                _column(
-                    title, group, top, group_tag(details.calendar_by, group), _gap(report, Span(start, start + length))
-                )
-            )
+            gap = _gap(report, Span(start, start + length))
+            columns.append(_column(title, group, top, group_tag(details.calendar_by, group), gap))
         else:
             columns.append(Column(title, "not fetched", [], None, is_missing=True))
     step = math.ceil(len(starts) / _MOST_DATES)
@@ -76,22 +74,12 @@ def calendar(report: Report, details: PageDetails) -> Calendar | None:
 
 
 def charted_span(report: Report, details: PageDetails) -> Span:
-    """A very long period is charted from the first week that is known."""
+    """The span that the charts cover. That of a very long period starts at the first week that is known."""
     selection = report.figures.selection
     known = [_start_of(group) for group in details.calendar if group.key]
     is_long = selection.until - selection.since > MOST_DAYS * DAY and known
     until = min(selection.until, max(report.now + 1, selection.since + 1))
     return Span(max(selection.since, min(known)) if is_long else selection.since, until)
-
-
-def _starts(report: Report, details: PageDetails) -> range:
-    span, length = charted_span(report, details), _length(details)
-    a_start = _start_of(details.calendar[0])
-    return range(span.since - (span.since - a_start) % length, span.until, length)
-
-
-def _length(details: PageDetails) -> int:
-    return DAY if details.calendar_by is By.DAY else WEEK
 
 
 def _start_of(group: BreakdownRow) -> int:
@@ -117,5 +105,4 @@ def _column(title: str, group: BreakdownRow, top: int, tag: str, gap: str) -> Co
         summary=f"{summary} ({gap})" if gap else summary,
         pieces=[Piece(series, number, 100 * number / top) for series, number in counts.items() if number],
         url=view(only=tag) if stopped else None,
-        is_missing=False,
     )

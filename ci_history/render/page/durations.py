@@ -126,12 +126,10 @@ def _chart(report: Report, row: LimitRow, span: Span) -> Chart:
 
 
 def _sample(greens: Sequence[Execution]) -> list[Execution]:
-    """Keeps the longest too, since that is the one which a limit must serve."""
-    return (
-        sorted({*greens[:: math.ceil(len(greens) / MOST_DOTS)], max(greens, key=lambda run: run.seconds)})
-        if greens
-        else []
-    )
+    """Thins the runs out. It keeps the longest, since that is the one which a limit must serve."""
+    if not greens:
+        return []
+    return sorted({*greens[:: math.ceil(len(greens) / MOST_DOTS)], max(greens, key=lambda run: run.seconds)})
 
 
 def _mark(report: Report, row: LimitRow, timeouts: list[Execution], x: float, y: float) -> Mark:

@@ -56,17 +56,10 @@ def _findings(report: Report) -> GaugeMetricFamily:
 
 def _coverage(report: Report) -> Iterator[GaugeMetricFamily]:
     figures = report.figures
-    complete: dict[Labels, int] = {}
-    jobs_complete: dict[Labels, int] = {}
-    stale: dict[Labels, int] = {}
-    synced_at: dict[Labels, int] = {}
-    for coverage in figures.totals.coverage:
-        repo = coverage.repo.name
-        totals = figures.by_repo[repo]
-        complete[(repo,)] = totals.complete
-        jobs_complete[(repo,)] = totals.jobs_complete
-        stale[(repo,)] = coverage.is_stale(report.now)
-        synced_at[(repo,)] = coverage.repo.synced_at or 0
+    complete: dict[Labels, int] = {(repo,): totals.complete for repo, totals in figures.by_repo.items()}
+    jobs_complete: dict[Labels, int] = {(repo,): totals.jobs_complete for repo, totals in figures.by_repo.items()}
+    stale: dict[Labels, int] = {(one.repo.name,): one.is_stale(report.now) for one in figures.totals.coverage}
+    synced_at: dict[Labels, int] = {(one.repo.name,): one.repo.synced_at or 0 for one in figures.totals.coverage}
     by_repo = ("repo",)
     yield _gauge("complete", "1 if every attempt up to the last sync is counted and read.", by_repo, complete)
     yield _gauge("jobs_complete", "1 if every job is too.", by_repo, jobs_complete)

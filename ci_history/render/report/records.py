@@ -66,16 +66,11 @@ def report_rows(report: Report) -> Iterator[list[object]]:
     totals = report.figures.totals
     for group in _csv_groups(report):
         complete = totals.jobs_complete if group.counts_jobs else totals.complete
-        causes = [cause for cause in Cause if cause in group.causes]
-        for cause in causes:
-            yield _row(
-                group,
-                cause.value,
-                group.count(cause),
-                _tally(group.causes[cause], report.prices),
-                complete=complete,
-            )
-        yield _row(group, "none", group.total - group.count(*causes), {}, complete=complete)
+        for cause in Cause:
+            if cause in group.causes:
+                tally = _tally(group.causes[cause], report.prices)
+                yield _row(group, cause.value, group.count(cause), tally, complete=complete)
+        yield _row(group, "none", group.total - group.count(*Cause), {}, complete=complete)
 
 
 def _csv_groups(report: Report) -> list[BreakdownRow]:
@@ -90,20 +85,16 @@ def _csv_groups(report: Report) -> list[BreakdownRow]:
 
 
 def _row(group: BreakdownRow, cause: str, number: int, tally: Json, *, complete: bool) -> list[object]:
-    cells: dict[str, object] = {
+    cells = tally | {
         "repo": group.repo,
         "key": group.key,
         "cause": cause,
         "attempts": None if group.counts_jobs else number,
-        "inferred": tally.get("inferred"),
         "jobs": number if group.counts_jobs else tally.get("jobs"),
-        "minutes": tally.get("minutes"),
         "share": round(number / group.total, 6) if group.total else None,
         "complete": "true" if complete else "false",
-        "cost_usd": tally.get("cost_usd"),
-        "unpriced_minutes": tally.get("unpriced_minutes"),
     }
-    return [cells[column] for column in CSV_COLUMNS]
+    return [cells.get(column) for column in CSV_COLUMNS]
 
 
 def _before(before: Totals) -> Json:

@@ -16,40 +16,31 @@ from ci_history.words import percent, runner_time
 
 
 def cause_table(report: Report) -> Table | None:
-    """Gives None where nothing was cut short."""
+    """The attempts by cause, or None where nothing was cut short."""
     totals = report.figures.totals
     before = report.figures.before.totals if report.compares_like_with_like else None
 
-    def row(name: Cell, attempts: Cell, number: int, earlier: int | None) -> dict[str, Cell]:
-        share_before = Cell(percent(before.share(earlier))) if before and earlier is not None else BLANK
+    def row(name: Cell, attempts: int, url: str | None, earlier: int | None) -> dict[str, Cell]:
         return {
             "Cause": name,
-            "Attempts": attempts,
-            "Share": Cell(percent(totals.share(number))),
-            "Before": share_before,
+            "Attempts": number_cell(attempts, url),
+            "Share": Cell(percent(totals.share(attempts))),
+            "Before": Cell(percent(before.share(earlier))) if before and earlier is not None else BLANK,
         }
 
     rows = []
-    for cause in map(Cause, CAUSES):
+    for cause in filter(totals.count, map(Cause, CAUSES)):
         tally = totals.causes[cause]
-        if not tally.attempts:
-            continue
-        name = Cell(
-            CAUSES[cause].label, f"{tally.inferred:,} inferred" if tally.inferred else "", None, SERIES_OF[cause].name
-        )
-        counted = row(
-            name,
-            number_cell(tally.attempts, view(cause=cause)),
-            tally.attempts,
-            before.count(cause) if before else None,
-        )
+        note = f"{tally.inferred:,} inferred" if tally.inferred else ""
+        name = Cell(CAUSES[cause].label, note, swatch=SERIES_OF[cause].name)
+        counted = row(name, tally.attempts, view(cause=cause), before.count(cause) if before else None)
         rows.append(counted | {"Runner time": _time(tally.seconds, totals)})
         for harm in Harm if cause is Cause.CONCURRENCY else ():
             if number := len(report.advice.cancelled(harm)):
-                rows.append(row(Cell(HARMS[harm], is_part=True), number_cell(number, view(cause=harm)), number, None))
+                rows.append(row(Cell(HARMS[harm], is_part=True), number, view(cause=harm), None))
     if rows and (whole := totals.attempts - totals.count(*Cause)):
         earlier = before.attempts - before.count(*Cause) if before else None
-        rows.append(row(Cell("Passed or failed", swatch="whole"), number_cell(whole), whole, earlier))
+        rows.append(row(Cell("Passed or failed", swatch="whole"), whole, None, earlier))
     return Table.of(rows) if rows else None
 
 
@@ -72,7 +63,7 @@ def ranking_table(report: Report, ranking: Sequence[Ranked], *, with_causes: boo
 
 
 def group_table(report: Report, by: By, shown: Sequence[BreakdownRow], rest: Sequence[BreakdownRow] = ()) -> Table:
-    """Adds the rest up in a last row."""
+    """A row for each group that is shown, and a last row that adds up the rest."""
     rows = []
     for groups in filter(None, [*([group] for group in shown), rest]):
         total = sum(group.total for group in groups)
