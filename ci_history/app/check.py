@@ -93,7 +93,7 @@ def run_check(settings: Settings, request: CheckRequest, clock: Clock) -> CheckR
 
 
 def remember(settings: Settings, result: CheckResult, written: Collection[Alarm]) -> None:
-    """Call it only once the alarms are written out."""
+    """Stores what `--new` has told. Call it only once the alarms are written out."""
     if any(memory.new or memory.still_on or memory.ended for memory in result.memories.values()):
         written_ids = set(map(id, written))
         with open_database(settings.path) as db, transaction(db):

@@ -42,7 +42,7 @@ class RunList:
 def list_runs(
     settings: Settings, request: RunsRequest, clock: Clock, feedback: Feedback, show: Callable[[RunList], None]
 ) -> None:
-    """The attempts can be read only inside `show`, so that a list of any length needs little memory."""
+    """Hands the list to `show`. Its attempts can be read only there, so that any length needs little memory."""
     report_request = ReportRequest(request.scope)
     pull_request = None
     if request.pull_request:
@@ -64,7 +64,7 @@ def list_runs(
 
 
 def _sole_repo(settings: Settings, scope: Scope) -> str:
-    """Each repository numbers its own pull requests."""
+    """The one repository that --pr is about, since each numbers its own pull requests."""
     names = scope.repos
     if settings.path.exists():
         with snapshot(settings) as db:

@@ -58,7 +58,7 @@ def explain(
 def _parse_subject(
     run: str | None, commit: str | None, pull_request: str | None, branch: str | None
 ) -> tuple[str, Ref]:
-    """Gives it both as typed and parsed."""
+    """Gives the one thing to explain, both as typed and parsed."""
     choices = (
         (run, names.parse_reference),
         (commit, names.parse_commit),

@@ -21,7 +21,7 @@ _DATABASE_ENDINGS = ("", "-wal", "-shm", "-journal", ".lock")
 
 @contextmanager
 def output_to(typed: str | None, settings: Settings) -> Iterator[TextIO]:
-    """A file is written as UTF-8, and only if the block ends without an error.
+    """Gives the stream to write to. A file is saved as UTF-8, and only if the block ends without an error.
 
     Enter it before the command's work, so that a bad path costs no requests.
     """
@@ -83,7 +83,7 @@ def save(file: Path, data: IO[bytes]) -> None:
 
 
 def _is_stream(file: Path) -> bool:
-    """Replacing a device, a pipe or a file that the shell has opened would cut its reader off."""
+    """Whether it is a device, a pipe or a file that the shell has opened. Replacing one would cut its reader off."""
     if not file.exists():
         return False
     if not file.is_file():

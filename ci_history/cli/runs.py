@@ -82,7 +82,7 @@ def runs(
 
 
 def _in_repo_of(ref: CommitRef | PullRequestRef, typed: str, scope: "Scope", settings: Settings) -> "Scope":
-    """A URL names its repository, which the other options must not contradict."""
+    """Narrows the scope to a URL's repository, which the other options must not contradict."""
     if ref.repo is None:
         return scope
     check_host(ref.host, typed, any_host=settings.server_is_named)

@@ -58,7 +58,7 @@ class BreakdownRow:
 
 
 def break_down(db: sqlite3.Connection, selection: Selection, by: By, coverages: list[Coverage]) -> list[BreakdownRow]:
-    """Days and weeks come in order. The other groups come worst first."""
+    """A row for each group. Days and weeks come in order, and the other groups worst first."""
     workflows = workflows_by_repo(db)
     groups: dict[GroupId, BreakdownRow] = {}
 

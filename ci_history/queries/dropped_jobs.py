@@ -10,7 +10,7 @@ from ci_history.causes.model import Attempt
 
 @dataclass(frozen=True)
 class DroppedJob:
-    """Each set holds run ids with attempt numbers."""
+    """The attempts in which a job was dropped, and those in which it started."""
 
     dropped_in: set[tuple[int, int]] = field(default_factory=set)
     started_in: set[tuple[int, int]] = field(default_factory=set)

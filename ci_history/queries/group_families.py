@@ -12,7 +12,7 @@ _NUMBER_OR_COMMIT = re.compile(r"(?<![^\W_])(\d+|[0-9a-f]{40})(?![^\W_])")
 
 
 def fold(db: sqlite3.Connection, selection: Selection, groups: list[BreakdownRow]) -> list[BreakdownRow]:
-    """A group that has no relatives keeps its own name."""
+    """Adds up each family of groups. A group that has no relatives keeps its own name."""
     query = f"""
         SELECT repo, concurrency_group, min(branch) FROM attempt_outcomes
         WHERE {selection.where} AND concurrency_group NOT NULL GROUP BY 1, 2

@@ -14,7 +14,7 @@ def reportable(db: sqlite3.Connection) -> tuple[str, ...]:
 
 
 def followed(db: sqlite3.Connection) -> tuple[str, ...]:
-    """Includes those that were named to a sync which has not reached them yet."""
+    """Names the followed repositories, with those that were named to a sync which has not reached them yet."""
     stored = [repo.name for repo in repositories.everything(db) if _is_watched(repo)]
     return current_names(db, [*stored, *follows.requested_repos(db)])
 
@@ -60,5 +60,5 @@ def never_listed(db: sqlite3.Connection, names: Iterable[str]) -> tuple[str, ...
 
 
 def latest_sync_at(db: sqlite3.Connection) -> int:
-    """Gives 0 if nothing was ever synced."""
+    """The time of the latest sync, or 0 if there was none."""
     return max((repo.synced_at or 0 for repo in repositories.everything(db)), default=0)

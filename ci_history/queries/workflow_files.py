@@ -22,7 +22,7 @@ class MissingFiles:
 
 
 def traces(db: sqlite3.Connection, repo_id: int) -> dict[JobKey, Trace]:
-    """Leaves out the names that no file explains."""
+    """Maps each job's name to its place in the files. It leaves out the names that no file explains."""
     query = """
         SELECT workflow_id, name, path, job_key, line, limit_state, limit_line, timeout_minutes, leg FROM job_names
         WHERE repo_id = ? AND job_key NOT NULL
@@ -34,7 +34,7 @@ def traces(db: sqlite3.Connection, repo_id: int) -> dict[JobKey, Trace]:
 
 
 def missing_files(db: sqlite3.Connection, repo: Repository) -> MissingFiles:
-    """Speaks only of the files that have runs, and of those that they call."""
+    """What is missing of the files that have runs, and of those that they call."""
     return MissingFiles(
         problem=FilesProblem(repo.files_problem) if repo.files_problem else None,
         awaits_sync=requests_for_files(db, repo) > 0,

@@ -28,7 +28,7 @@ class Workflow:
 
     @property
     def spellings(self) -> tuple[str, ...]:
-        """A user may call it by any of these."""
+        """The names that a user may call it by."""
         return self.name, self.file_name, self.path, self.label
 
 

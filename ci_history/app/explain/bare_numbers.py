@@ -13,7 +13,10 @@ _SHORTEST_SHA = 7
 
 
 def settle(settings: Settings, ref: Ref, typed: str, repo: str | None, feedback: Feedback) -> Ref:
-    """An Enterprise Server's run ids are as small as pull requests' numbers, and 1 short SHA in 27 is all digits."""
+    """Gives the reference that a bare number most likely stands for.
+
+    An Enterprise Server's run ids are as small as pull requests' numbers, and 1 short SHA in 27 is all digits.
+    """
     typed = typed.strip()
     if not typed.removeprefix("#").isdigit() or not settings.path.exists():
         return ref

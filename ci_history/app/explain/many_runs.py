@@ -73,7 +73,7 @@ def _is_stored_from(settings: Settings, repo: str, host: str | None) -> bool:
 
 
 def _fetch(settings: Settings, repo: str, ref: ManyRef, clock: Clock, feedback: Feedback) -> CihistError | None:
-    """A new push or a re-run can come at any time, so this always asks. Where nothing has changed, that is free."""
+    """Gives what stopped the fetch, if anything. It always asks, as a push can come at any time; no change is free."""
     if is_demo(settings):
         if isinstance(ref, PullRequestRef):
             find_pull_request(settings, repo, ref.number, clock)  # This refuses a number that the demo lacks.

@@ -47,7 +47,7 @@ def explain_run(
 
 
 def tell_problem(repo: str, problem: CihistError, feedback: Feedback, *, has_any: bool) -> None:
-    """A fetch that fails still gives what is stored. With nothing stored, this raises."""
+    """Complains of a failed fetch, and raises if nothing is stored to show in its place."""
     if has_any:
         feedback.complain(f"{repo}: showing what is stored; {problem}")
         return

@@ -196,7 +196,7 @@ def read_report(
 def _fetch_period_before(
     settings: Settings, scope: Scope, names: tuple[str, ...], clock: Clock, feedback: Feedback
 ) -> None:
-    """The comparison needs only causes, so the jobs of that period's green runs are not paid for."""
+    """Fetches only the causes, which are all that the comparison needs."""
     with snapshot(settings) as db:
         selection = scope.select(db, current_time(db, clock))
         if not period_before(db, selection).awaits_sync:

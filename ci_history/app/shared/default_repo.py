@@ -51,7 +51,7 @@ def locate(settings: Settings, named: tuple[str, ...]) -> Checkout:
 
 
 def default_repo_first(settings: Settings, scope: Scope) -> Scope:
-    """With nothing named, takes the repository here. Only where there is none does the scope stay at all."""
+    """Narrows a scope that names nothing to the repository here, if there is one."""
     name = None if scope.names_any else repo_here(settings)
     return replace(scope, repos=(name,)) if name else scope
 
@@ -121,7 +121,7 @@ def repo_of_clone(settings: Settings) -> str:
 
 
 def likeliest_remote(db: sqlite3.Connection, remotes: tuple[str, ...]) -> str:
-    """One that is synced wins, since the user has chosen it before."""
+    """The first remote that is synced, since the user has chosen it before, or else the first."""
     names = repos.current_names(db, remotes)
     unsynced = repos.never_listed(db, names)
     return next((name for name in names if name not in unsynced), names[0])

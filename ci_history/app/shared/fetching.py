@@ -85,7 +85,7 @@ def fetch_runs(settings: Settings, repo: str, ref: ManyRef, clock: Clock) -> Cih
 
 
 def fetch_pull_request(settings: Settings, repo: str, number: int, clock: Clock) -> None:
-    """No sync asks for pull requests, so this need not wait for one to end."""
+    """Fetches a pull request without the lock, since no sync asks for those."""
     _refuse_read_only(settings)
     with _connected(settings, Limits(reserve=0), clock, exclusive=False) as (db, client):
         session = one_run.open_repository(db, client, None, repo)

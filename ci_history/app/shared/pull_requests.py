@@ -14,7 +14,7 @@ from ci_history.store.pull_requests import StoredPullRequest as StoredPullReques
 def find_pull_request(
     settings: Settings, repo: str, number: int, clock: Clock, feedback: Feedback = SILENT
 ) -> StoredPullRequest:
-    """Asks GitHub only the first time, or once the branch has new runs. Call it outside any snapshot."""
+    """The pull request, fetched the first time or once its branch has new runs. Call it outside any snapshot."""
     known = None
     if settings.path.exists():
         with snapshot(settings) as db:

@@ -13,7 +13,7 @@ from ci_history.store import connection, database, servers
 
 @contextmanager
 def snapshot(settings: Settings) -> Iterator[sqlite3.Connection]:
-    """All that is read from one snapshot agrees, even while a sync is at work."""
+    """A connection whose reads all agree, even while a sync is at work."""
     with database.open_for_reading(settings.path) as db, connection.transaction(db, write=False):
         yield db
 
@@ -24,7 +24,7 @@ def current_time(db: sqlite3.Connection, clock: Clock) -> int:
 
 
 def is_demo(settings: Settings) -> bool:
-    """The demo's GitHub is gone once the demo has ended, so nothing can be fetched into its database."""
+    """Whether the database is an ended demo's. Its GitHub is gone, so nothing can be fetched into it."""
     simulated = Server(SIMULATED_API_URL)
     if settings.server == simulated or not settings.path.exists():
         return False

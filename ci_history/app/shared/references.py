@@ -63,7 +63,7 @@ Ref = RunRef | ManyRef
 
 
 def check_host(host: str | None, typed: str, *, any_host: bool) -> None:
-    """A pasted URL never chooses the server, or it could send the token anywhere."""
+    """Refuses another server's URL. One that is pasted must not choose the server, or the token could go anywhere."""
     if not host or any_host or is_github(host):
         return
     api_url = Server.parse(host).api_url if host.endswith(".ghe.com") else f"https://{host}/api/v3"

@@ -68,7 +68,7 @@ class Scope:
 
 
 def _owned(db: sqlite3.Connection, owner: str) -> list[str]:
-    """A mistyped owner is refused, or it would pass for one with nothing wrong."""
+    """The owner's stored repositories. A mistyped owner is refused, or it would pass for one with nothing wrong."""
     owners = {name: name.partition("/")[0] for name in repos.reportable(db)}
     owned = [name for name in owners if owners[name].lower() == owner.lower()]
     if owned or owner.lower() in map(str.lower, repos.unlisted_owners(db)):

@@ -37,7 +37,7 @@ class Unmatched:
 
 
 def find_unmatched(db: sqlite3.Connection, selection: Selection, mutes: Sequence[Mute]) -> list[Unmatched]:
-    """The period plays no part: a name that matched last year, or in one repository of several, does match."""
+    """The names that match nothing. One that matched last year, or in one repository of several, does match."""
     if repos.never_listed(db, selection.repos) == selection.repos:
         return []  # There is nothing yet to hold a name against, and the caller says so.
     return [*_in_filters(db, selection), *_in_mutes(db, mutes)]

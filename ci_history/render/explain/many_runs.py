@@ -61,7 +61,7 @@ def _outline(explained: ExplainedRuns) -> Outline:
 
 
 def _answer(explained: ExplainedRuns, worst_first: list[Explanation]) -> str:
-    """Goes by the newest commit. A run that a later one of its workflow has made good does not count."""
+    """The headline, on the newest commit. A run that a later one of its workflow has made good does not count."""
     passed = [one.run for one in worst_first if one.run.final_conclusion == "success"]
 
     def is_made_good(run: RunSummary) -> bool:

@@ -75,7 +75,7 @@ def as_text(line: Line) -> str:
 
 
 def sync_command(report: Report, *, with_period_before: bool = False) -> str | None:
-    """Gives None if every repository is finished history, which no sync can add to."""
+    """The command that fetches what is missing, or None if every repository is finished history."""
     selection = report.figures.selection
     start = selection.period_before().since if with_period_before else selection.since
     since = f" --since {utc(start):%Y-%m-%d}"
