@@ -1,4 +1,7 @@
-"""Counts what a sync costs on fakehub's busy repository: `python benchmarks/request_counts.py FOLDER`. Needs Linux."""
+"""Counts what a sync costs on a busy repository: `python benchmarks/request_counts.py FOLDER`.
+
+It needs Linux, graphql-core, and fakehub: a simulator that knows the right answers, and is kept outside this project.
+"""
 
 import argparse
 import json

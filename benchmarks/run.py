@@ -68,7 +68,8 @@ class Site:
         """Since the last call."""
         lines = self.log.read_text().splitlines()
         self.log.write_text("")
-        return [line.split()[1] for line in lines if not line.startswith("304")]
+        # The server's clock is stopped, so each sync asks for the time again, at an address that GitHub never charges.
+        return [line.split()[1] for line in lines if not line.startswith("304") and "/rate_limit" not in line]
 
     def jobs(self):
         with closing(sqlite3.connect(self.db)) as db:

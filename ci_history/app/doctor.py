@@ -57,7 +57,7 @@ class Diagnosis:
     def results(self) -> dict[str, Result]:
         is_mostly_traced = self.names.wrong <= (1 - LEAST_TRACED_SHARE) * self.names.tested
         files = Score(self.names.tested, self.limits.wrong + (not is_mostly_traced))
-        access = Score(len(self.sample.readable), len(self.sample.refused))
+        access = Score(len(self.sample.readable), len(self.sample.refused) + len(self.sample.failed))
         scores = {"access": access, "etags": self.etags, "graphql": self.graphql, "wordings": self.wordings}
         return {name: score.result for name, score in (scores | {"files": files}).items()}
 
@@ -87,7 +87,7 @@ def _previews_agree(sample: Sample) -> Iterator[bool]:
         for check_run_id, job in by_rest.items() if agrees else ():
             other = by_graphql[check_run_id]
             agrees &= (job.name, job.conclusion) == (other.name, other.conclusion)
-            if job.id in sample.annotations and other.annotations is not None:
+            if sample.annotations.get(job.id) and other.annotations:  # A sync doubts an empty list from either.
                 agrees &= sorted(errors_in(sample.annotations[job.id])) == sorted(errors_in(other.annotations))
         yield agrees
 

@@ -11,7 +11,8 @@ from ci_history.analysis.groups.groups import Groups
 from ci_history.analysis.history import History
 from ci_history.analysis.review.change import ReviewedChange, ReviewVerdict
 from ci_history.analysis.review.groups import review_groups
-from ci_history.analysis.review.limits import StoredJobs, review_limits
+from ci_history.analysis.review.limit_trial import StoredJobs
+from ci_history.analysis.review.limits import review_limits
 from ci_history.app.report.build import Report, ReportRequest, read_after_fetching, read_report
 from ci_history.app.shared.clone import Clone, demo_clone
 from ci_history.app.shared.default_repo import locate

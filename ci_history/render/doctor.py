@@ -58,7 +58,7 @@ def _details(diagnosis: Diagnosis) -> dict[str, str]:
 
 def _access(diagnosis: Diagnosis) -> str:
     sample = diagnosis.sample
-    readable = [resource for resource in _WITHOUT if resource in sample.readable]
+    readable = [resource for resource in _WITHOUT if resource in sample.readable - sample.refused.keys()]
     sentences = [f"The token may read: {', '.join(readable)}."] if readable else []
     for resource, permissions in sample.refused.items():
         # The header is the server's text, so only what looks like permissions is repeated.
@@ -66,7 +66,9 @@ def _access(diagnosis: Diagnosis) -> str:
             f" (GitHub asks for {permissions})" if re.fullmatch(r"([a-z_]+=[a-z]+[,; ]*)+", permissions or "") else ""
         )
         sentences.append(f"It may not read the {resource}{asked}. {_WITHOUT[resource]}")
-    if untried := [resource for resource in _WITHOUT if resource not in (*readable, *sample.refused)]:
+    if sample.failed:
+        sentences.append(f"GitHub failed to send some {' and '.join(sorted(sample.failed))}. Try again later.")
+    if untried := [resource for resource in _WITHOUT if resource not in (*readable, *sample.refused, *sample.failed)]:
         sentences.append(f"Not tried: {', '.join(untried)}.")
     return " ".join(sentences)
 

@@ -29,6 +29,10 @@ class _CancelledJob(NamedTuple):
     path: str | None
     limit_seconds: int | None
 
+    @property
+    def ended_at_its_limit(self) -> bool:
+        return self.limit_seconds is not None and 0 <= self.run_seconds - self.limit_seconds <= STOPPING_SECONDS
+
 
 def infer(db: sqlite3.Connection, attempt: Attempt, keys: "Keys") -> None:
     query = f"""
@@ -37,12 +41,13 @@ def infer(db: sqlite3.Connection, attempt: Attempt, keys: "Keys") -> None:
         FROM jobs JOIN job_names ON job_names.id = name_id
         WHERE run_id = ? AND attempt = ? AND NOT is_copy AND conclusion = 'cancelled' AND completed_at NOT NULL
     """
-    inferred: list[tuple[Cause, int | None, int]] = []
-    for job in map(_CancelledJob._make, db.execute(query, attempt.key).fetchall()):
-        if _timed_out(db, attempt, job, keys):
-            inferred.append((Cause.JOB_TIMEOUT, job.limit_seconds, job.id))
-        elif attempt.conclusion == "cancelled" and _was_replaced(attempt, job, keys):
-            inferred.append((Cause.CONCURRENCY, None, job.id))
+    jobs = list(map(_CancelledJob._make, db.execute(query, attempt.key).fetchall()))
+    timeouts = [job for job in jobs if job.ended_at_its_limit and _limit_was_in_force(db, attempt, job, keys)]
+    inferred: list[tuple[Cause, int | None, int]] = [(Cause.JOB_TIMEOUT, job.limit_seconds, job.id) for job in timeouts]
+    # A limit that may not have been in force yet may still have been, so calling that concurrency could hide a timeout.
+    if attempt.conclusion == "cancelled" and (timeouts or not any(job.ended_at_its_limit for job in jobs)):
+        replaced = [job for job in jobs if not job.ended_at_its_limit and _was_replaced(attempt, job, keys)]
+        inferred += [(Cause.CONCURRENCY, None, job.id) for job in replaced]
     if inferred:
         db.executemany("UPDATE jobs SET inferred_cause = ?, inferred_limit_seconds = ? WHERE id = ?", inferred)
         verdicts.classify_attempt(db, *attempt.key)
@@ -67,9 +72,7 @@ def try_again(db: sqlite3.Connection, repo_id: int) -> None:
     db.execute(query, (repo_id,))
 
 
-def _timed_out(db: sqlite3.Connection, attempt: Attempt, job: _CancelledJob, keys: "Keys") -> bool:
-    if not job.limit_seconds or not 0 <= job.run_seconds - job.limit_seconds <= STOPPING_SECONDS:
-        return False
+def _limit_was_in_force(db: sqlite3.Connection, attempt: Attempt, job: _CancelledJob, keys: "Keys") -> bool:
     if not (keys.ran_under_its_file(attempt) and keys.files.was_in_force(job.path or "", attempt.created_at)):
         return False
     query = f"SELECT 1 FROM jobs CROSS JOIN jobs AS later WHERE jobs.id = ? AND {_OUTLASTS.format(limit='?')} LIMIT 1"

@@ -72,9 +72,10 @@ def parsed(db: sqlite3.Connection, repo_id: int) -> ParsedFiles:
     return ParsedFiles({path: changed_at for path, _, changed_at in rows}, lambda path: content(db, shas[path]))
 
 
-def date_undated(db: sqlite3.Connection, repo_id: int, made_at: int) -> None:
-    """The second format did not keep when a file changed. It did so no later than the folder's last commit."""
-    db.execute("UPDATE workflow_files SET changed_at = ? WHERE repo_id = ? AND changed_at IS NULL", (made_at, repo_id))
+def date_undated(db: sqlite3.Connection, repo_id: int, made_at: int) -> int:
+    """Dates the second format's files by the folder's last commit, and returns how many there were."""
+    query = "UPDATE workflow_files SET changed_at = ? WHERE repo_id = ? AND changed_at IS NULL"
+    return db.execute(query, (made_at, repo_id)).rowcount
 
 
 def save_listing(db: sqlite3.Connection, repo: Repository, entries: Sequence[FolderEntry]) -> None:
@@ -96,12 +97,12 @@ def save_listing(db: sqlite3.Connection, repo: Repository, entries: Sequence[Fol
 def worth_dating(db: sqlite3.Connection, repo: Repository) -> str | None:
     """Names a file whose limits might explain an unread cancel, if it turned out to be older than it seems."""
     query = """
-        SELECT path FROM workflow_files AS file WHERE repo_id = ? AND NOT is_dated AND EXISTS (
-            SELECT 1 FROM attempts WHERE attempts.repo_id = file.repo_id AND missing = 'telling_annotations'
-            AND created_at < changed_at AND conclusion = 'cancelled'
+        SELECT path FROM workflow_files WHERE repo_id = :repo_id AND NOT is_dated AND changed_at > (
+            SELECT min(created_at) FROM attempts WHERE repo_id = :repo_id AND conclusion = 'cancelled'
+            AND cause = 'unread' AND jobs = 'read' AND (unread_reason = 'gone' OR :is_forbidden)
         )
     """
-    undated = {path for (path,) in db.execute(query, (repo.id,))}
+    undated = {path for (path,) in db.execute(query, {"repo_id": repo.id, "is_forbidden": repo.checks_forbidden})}
     return next((file.path for file in wanted(db, repo) if file.path in undated), None) if undated else None
 
 

@@ -94,7 +94,8 @@ class FilesSync:
         return True
 
     def _date_next(self, repo: Repository) -> bool:
-        path = workflow_files.worth_dating(self._session.db, repo) if repo.checks_forbidden else None
+        # An idle poll has learnt nothing that could make a date matter.
+        path = workflow_files.worth_dating(self._session.db, repo) if self._session.requests_charged else None
         return path is not None and not repo.files_problem and self._run(DateFile(repo.id, path))
 
     def _run(self, task: Task[Any]) -> bool:

@@ -1,7 +1,7 @@
 """Reads a small sample of one repository through each API that cihist relies on. It stores nothing."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Literal
@@ -31,6 +31,7 @@ class Sample:
     repo: str = ""
     readable: set[Resource] = field(default_factory=set)
     refused: dict[Resource, str | None] = field(default_factory=dict)  # Each has the permissions that GitHub asks for.
+    failed: set[Resource] = field(default_factory=set)
     jobs: dict[Run, list[Job]] = field(default_factory=dict)
     annotations: dict[int, list[Annotation]] = field(default_factory=dict)  # These are by the id of their job.
     repeat_was_free: bool | None = None
@@ -61,14 +62,15 @@ class _Sampler:
     def read_jobs(self) -> None:
         runs: list[Run] = []
         for search in (RunSearch(status="cancelled"), RunSearch()):
-            with self._reading("runs"):
-                runs = runs or search_runs(self._client, self._repo, search, 1, None).rows
+            if not runs:
+                with self._reading("runs"):
+                    runs = search_runs(self._client, self._repo, search, 1, None).rows
         runs = [run for run in runs if run.attempt == 1 and run.conclusion]
         runs = [run for run in runs if run.conclusion in STOPPED] or runs
         # The longest are the likeliest timeouts, and the newest show today's wordings.
         longest = sorted(runs, key=lambda run: run.started_at - run.updated_at)[: MOST_RUNS // 2]
         for run in list(dict.fromkeys([*longest, *runs]))[:MOST_RUNS]:
-            with suppress(Forbidden, NotFound, RequestFailed):
+            with self._reading("runs"):
                 page = list_jobs_of_attempt(self._client, self._repo, run.id, 1, 1, PAGE_SIZE)
                 if not page.has_next:
                     self.sample.jobs[run] = page.every_row()
@@ -85,7 +87,7 @@ class _Sampler:
         """The runs take turns, so that one large matrix does not use up the sample."""
         stopped = [[job for job in jobs if job.conclusion in STOPPED] or jobs[:1] for jobs in self.sample.jobs.values()]
         for job in [job for turn in zip_longest(*stopped) for job in turn if job][:MOST_JOBS]:
-            if "annotations" not in self.sample.refused:
+            if "annotations" not in (*self.sample.refused, *self.sample.failed):
                 with self._reading("annotations"):
                     page = list_annotations(self._client, self._repo, job.check_run_id, 1, None)
                     self.sample.annotations[job.id] = page.every_row()
@@ -110,7 +112,7 @@ class _Sampler:
 
         def read(path: str) -> bytes:
             if path not in contents and len(contents) < MOST_FILES:
-                with suppress(Forbidden, NotFound, RequestFailed):
+                with self._reading("files"):
                     contents[path] = get_blob(self._client, self._repo, shas[path])
             if path not in contents:
                 raise Unreadable("it is not fetched")
@@ -124,11 +126,15 @@ class _Sampler:
     def _reading(self, resource: Resource) -> Iterator[None]:
         try:
             yield
-        except (Forbidden, NotFound) as refusal:
+        except Forbidden as refusal:
+            self.sample.refused[resource] = refusal.permissions
+        except NotFound:
             # GitHub deletes old runs, so a 404 after a success is no refusal.
             if resource not in self.sample.readable:
-                self.sample.refused[resource] = refusal.permissions if isinstance(refusal, Forbidden) else None
+                self.sample.refused[resource] = None
         except Conflict:  # The repository has no commits.
             pass
+        except RequestFailed:
+            self.sample.failed.add(resource)
         else:
             self.sample.readable.add(resource)

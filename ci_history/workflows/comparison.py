@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple, TypeVar
 
@@ -10,7 +9,7 @@ from ci_history.workflows.budget import TooMuchWork
 from ci_history.workflows.files import ParsedFiles, with_callees
 from ci_history.workflows.keys import Site
 from ci_history.workflows.model import FOLDER, JobDefinition, Unreadable, WorkflowFile
-from ci_history.workflows.names import Origin
+from ci_history.workflows.names import Fit, Origin
 from ci_history.workflows.routes import routes_from
 from ci_history.workflows.tracing import Route, Tracer
 
@@ -78,8 +77,10 @@ class FileComparison:
             return new
         if new and end_of(new) == self.sites.get(end_of(old)) and all(fit.origin is Origin.CURRENT for _, fit in new):
             return new
-        *callers, last = next(iter(self.counterparts(old)), [None])
-        return [*callers, (last[0], replace(last[1], name=job_name))] if last else None
+        if not (others := self.counterparts(old)):
+            return None
+        *callers, (new_path, fit) = others[0]
+        return [*callers, (new_path, Fit(job_name, fit.job, fit.contexts, fit.origin, 0))]
 
     def _traits(self, route: Route, *, is_old: bool = False) -> Traits:
         sites = [Site(path, fit.job.key) for path, fit in route]

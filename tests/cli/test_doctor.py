@@ -89,3 +89,11 @@ def test_another_message_by_graphql_differs(site, repo):
 
     site.tamper("/graphql", reword)
     assert results(site) == {"graphql": "differs"}
+
+
+@pytest.mark.parametrize(
+    ("part", "status"), [("/jobs", 403), ("/blobs/", 403), ("/commits", 500), ("/annotations", 422)]
+)
+def test_a_refusal_or_failure_of_any_request_shows_under_access(site, repo, part, status):
+    site.fail(part, lambda: refusal(status))
+    assert results(site)["access"] == "differs"

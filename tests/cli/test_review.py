@@ -54,14 +54,13 @@ def overlapping_pull_requests(name="build"):
 
 def test_a_lower_limit_loses_the_greens_and_stops_the_failures_that_it_would_have_cut(site, start):
     others = [failed(YESTERDAY, 11 * MINUTE), replaced(YESTERDAY, 11 * MINUTE), passed(YESTERDAY, 10 * MINUTE)]
-    under_another_file = passed(YESTERDAY, 40 * MINUTE)
-    start({CI: workflow(30)}, *quick_and_slow(), *map(run, [*others, under_another_file]))
+    start({CI: workflow(30)}, *quick_and_slow(), *map(run, others))
     [change] = reviewed(site, {CI: workflow(10)})
-    assert picked(change, f"line {COUNTS}") == (LIMIT_LINE, "harm", 12, 4, 3, 0)
-    assert "3 of 11 passing runs would have timed out. Use 15 or more." in change["summary"]
+    assert picked(change, f"line {COUNTS}") == (LIMIT_LINE, "harm", 11, 4, 3, 0)
+    assert "3 of 10 passing runs would have timed out. Use 15 or more." in change["summary"]
     assert "saved about 8 runner minutes" in change["summary"]
-    assert counts(site, {CI: workflow(15)}) == [("fine", 12, 0, 0, 0)]
-    assert counts(site, {CI: workflow(10)}, "--since", "2d") == [("fine", 3, 1, 0, 0)]
+    assert counts(site, {CI: workflow(15)}) == [("fine", 11, 0, 0, 0)]
+    assert counts(site, {CI: workflow(10)}, "--since", "2d") == [("fine", 2, 1, 0, 0)]
 
 
 @pytest.mark.parametrize(
@@ -125,6 +124,8 @@ def test_each_leg_is_held_to_its_own_limit_and_a_dropped_leg_to_none(site, start
     [
         workflow("${{ vars.MINUTES }}"),
         workflow('"10"'),
+        workflow(30, top="timeout-minutes: 5\n"),
+        workflow(30) + "  call:\n    uses: acme/shared/.github/workflows/ci.yml@v1\n    timeout-minutes: 5\n",
         workflow(30) + f"  fresh:\n    timeout-minutes: 1\n{STEPS}",
         "name: CI\non: push\njobs:\n  build:\n    uses: acme/shared/.github/workflows/ci.yml@v1\n",
         workflow(30) + "  call:\n    uses: acme/shared/.github/workflows/ci.yml@v1\n    with: {timeout: 1}\n",
@@ -280,3 +281,58 @@ def test_a_better_key_spares_the_runs_that_the_old_one_cancelled(site, start):
 def test_runs_whose_trigger_the_edit_drops_lose_nothing(site, start):
     start({CI: workflow(on="[push, pull_request]")}, *overlapping_pull_requests(), *taking(4, 2))
     assert counts(site, {CI: workflow(on="push", top=CONSTANT)}) == [("fine", 5, 0, 0, 0)]
+
+
+def test_runs_from_before_the_bases_limit_still_show_harm_and_never_an_all_clear(site, start):
+    start({CI: workflow(7)}, *taking(26, 4))
+    [lowered] = reviewed(site, {CI: workflow(3)})
+    assert (picked(lowered, COUNTS), "Use 35 or more" in lowered["summary"]) == (("harm", 4, 4, 4, 0), True)
+    assert counts(site, {CI: workflow(15)}) == [("unknown", 0, 0, 0, 0)]
+    assert counts(site, {CI: workflow(30)}) == [("fine", 4, 0, 0, 0)]
+
+
+def test_a_lower_limit_is_not_fine_while_a_run_that_it_might_stop_is_not_fetched(site, start):
+    start({CI: workflow(30)}, *taking(4, 3))
+    site.github.repos[0].runs += taking(12, 1, first=NOW - HOUR)
+    site.sync("--depth", "causes")
+    verdicts = [counts(site, {CI: workflow(minutes)})[0][0] for minutes in (10, 15, 40)]
+    assert verdicts == ["unknown", "fine", "fine"]
+
+
+@pytest.mark.parametrize(
+    "group",
+    [
+        "{group: '${{ github.event.pull_request.user.login || github.run_id }}', cancel-in-progress: true}",
+        "{group: '${{ github.event.pull_request.number }}'}",
+        "{group: '${{ github.run_id }}', cancel_in_progress: true}",
+        "{group: '${{ github.run_id }}', cancel-in-progress: true, queue: max}",
+    ],
+)
+def test_a_group_that_is_unknown_for_some_runs_or_that_github_refuses_is_not_fine(site, start, group):
+    on = "[push, pull_request]"
+    start({CI: workflow(on=on)}, *overlapping_pull_requests(), *taking(4, 9))
+    assert reviewed(site, {CI: workflow(on=on, top=f"concurrency: {group}\n")})[0]["verdict"] == "unknown"
+
+
+def test_a_group_that_is_as_bad_as_a_base_which_no_run_has_tried_is_not_fine(site, start):
+    start({CI: workflow(on="pull_request", top=CONSTANT)}, *overlapping_pull_requests())
+    [change] = reviewed(site, {CI: workflow(on="pull_request", top=CONSTANT.replace("ci", "all"))})
+    assert (change["verdict"], "2 needed runs, but so would the old" in change["summary"]) == ("unknown", True)
+
+
+@pytest.mark.parametrize(("goes_on", "verdict"), [(False, "unknown"), (True, "harm")])
+def test_a_last_run_that_may_be_a_close_is_not_called_harm(site, start, goes_on, verdict):
+    on = "{pull_request: {types: [opened, synchronize, labeled, closed]}}"
+    twins = [run(passed(YESTERDAY + n * 100, 900), sha="a" * 40) for n in range(2)]
+    start({CI: workflow(on=on)}, *twins, *([run(passed(NOW - HOUR))] if goes_on else []))
+    by_number = BY_REF.replace("github.ref", "github.event.number")
+    assert reviewed(site, {CI: workflow(on=on, top=by_number)})[0]["verdict"] == verdict
+
+
+@pytest.mark.parametrize("name", ["CI", "Other"])
+def test_a_filter_keeps_the_harm_that_its_runs_do_or_suffer(site, start, name):
+    file = workflow(on="pull_request", top=BY_REF)
+    both = [run(passed(YESTERDAY + n, 600), workflow=name, sha="a" * 40) for n, name in enumerate(("CI", "Other"))]
+    start({CI: file, OTHER: file.replace("name: CI", "name: Other")}, *both)
+    [change] = reviewed(site, {OTHER: file}, "--workflow", name)
+    assert (change["verdict"], change["judged"] >= change["would_lose"] == 1) == ("harm", True)

@@ -1,5 +1,8 @@
 """With a token that may not read annotations, the workflow files tell timeouts and concurrency, and nothing else."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from ci_history.demo.model import Job
@@ -62,17 +65,18 @@ def test_a_limit_explains_no_run_from_before_its_files_commit(site):
     assert site.sync(code=3).asked("/commits") == 1
 
 
-def test_a_newer_commit_of_another_file_does_not_hide_the_limit(site):
+@pytest.mark.parametrize(("status", "code"), [(403, 3), (404, 0)])
+def test_a_newer_commit_of_another_file_does_not_hide_the_limit(site, status, code):
     stopped = run(timed_out(NOW - 3 * DAY))
     repo = site.host(stopped)
     repo.files = {CI: workflow(20).encode()}
 
     def fault(request):
         repo.files_changed_at = 1 if request.url.params.get("path") == CI else YESTERDAY
-        return refusal(403) if "/annotations" in request.url.path else None
+        return refusal(status) if "/annotations" in request.url.path else None
 
     site.fault = fault
-    site.sync(code=3)
+    site.sync(code=code)
     assert site.causes(stopped) == ["job_timeout"]
 
 
@@ -121,3 +125,19 @@ def test_one_annotation_outweighs_what_was_inferred_for_its_siblings(site):
     assert site.causes(stopped) == ["job_timeout"]
     site.mend()
     assert (site.sync("--depth", "causes").asked("/annotations"), site.causes(stopped)) == (1, ["manual"])
+
+
+def test_a_push_does_not_explain_away_what_may_be_a_timeout_under_an_older_file(site):
+    stopped = run(timed_out(YESTERDAY))
+    sync_without_annotations(site, stopped, run(passed(YESTERDAY + 1210)), top=CANCELS, changed_at=NOW - HOUR)
+    assert site.causes(stopped) == ["unread"]
+
+
+def test_files_that_an_earlier_format_left_undated_serve_once_they_are_dated(site):
+    stopped = run(timed_out(YESTERDAY))
+    repo = sync_without_annotations(site, stopped, changed_at=NOW - HOUR)
+    with closing(sqlite3.connect(site.db)) as db:
+        db.executescript("UPDATE workflow_files SET changed_at = NULL; DELETE FROM etags WHERE key LIKE 'files/%'")
+    repo.files_changed_at = 1
+    site.sync(code=3)
+    assert site.causes(stopped) == ["job_timeout"]

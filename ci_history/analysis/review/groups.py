@@ -1,15 +1,14 @@
-"""Replays the stored runs under each concurrency group that an edit changes."""
+"""Finds each concurrency group that an edit changes, and gives the verdict on it."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from ci_history.analysis.groups import treatment
 from ci_history.analysis.groups.cures import SAFE_GROUP
 from ci_history.analysis.groups.groups import Groups, Trial
-from ci_history.analysis.groups.replay import Cut
 from ci_history.analysis.review.change import GROUP, MOST_EXAMPLES, ReviewedChange, ReviewVerdict, minutes_sentence
 from ci_history.analysis.review.hazards import hazards
+from ci_history.analysis.review.replays import GroupOutcome, Replays, route_up_to
 from ci_history.causes.model import Attempt
 from ci_history.words import count, listed
 from ci_history.workflows.comparison import FileComparison, sources
@@ -18,15 +17,7 @@ from ci_history.workflows.keys import Site
 from ci_history.workflows.model import Group, Setting, WorkflowFile
 from ci_history.workflows.tracing import Route
 
-
-@dataclass
-class _Outcome:
-    judged: list[Attempt] = field(default_factory=list)
-    undecided: int = 0
-    stopped: list[Attempt] = field(default_factory=list)
-    lost: list[Attempt] = field(default_factory=list)
-    spared: list[Attempt] = field(default_factory=list)
-    added_seconds: float = 0
+_REPLAY_ERROR = 0.05  # A replay may wrongly cancel this share of the runs, since its times are a little off.
 
 
 def review_groups(edit: FileComparison, before: Groups) -> Iterator[ReviewedChange]:
@@ -36,7 +27,7 @@ def review_groups(edit: FileComparison, before: Groups) -> Iterator[ReviewedChan
     sites = list(dict.fromkeys([*rewritten, *affected, *warnings]))
     if not sites:
         return
-    replay = _Replays(edit, before, sites)
+    replay = Replays(edit, before, sites)
     for site, outcome in replay.outcomes().items():
         if site in rewritten or site in warnings or outcome.stopped or outcome.spared:
             old = Group.of(_setting(edit.old_files, old_sites.get(site, site)))
@@ -63,17 +54,9 @@ def _drawn_on(
     group: Group, site: Site, routes: Mapping[Site | None, Sequence[Route]], files: Mapping[str, WorkflowFile]
 ) -> set[object]:
     """Gives all that decides a group's keys and members, apart from its own text."""
-    parts = [part for of_job in routes.values() for route in of_job if (part := _up_to(site, route))]
+    parts = [part for of_job in routes.values() for route in of_job if (part := route_up_to(site, route))]
     found: set[object] = {*sources(str(group), parts, files), *(files[part[0][0]].name for part in parts)}
     return found | {len(parts)} if site.job_key else found
-
-
-def _up_to(site: Site, route: Route) -> Route:
-    """Gives the start of a route, as far as this group. It is empty if the route does not pass there."""
-    for level, (path, fit) in enumerate(route):
-        if site in (Site(path), Site(path, fit.job.key)):
-            return route[: level + 1]
-    return []
 
 
 def _new_hazards(edit: FileComparison, old: Groups) -> dict[Site, str]:
@@ -86,78 +69,15 @@ def _new_hazards(edit: FileComparison, old: Groups) -> dict[Site, str]:
     return {one.site: one.sentence for one in reversed(list(found)) if (one.path, one.event) not in known}
 
 
-class _Replays:
-    """The same runs, played under the files before the edit and after it."""
-
-    def __init__(self, edit: FileComparison, old: Groups, sites: Sequence[Site]) -> None:
-        self.edit, self.history, self._sites = edit, old.history, sites
-        old_paths = {new: old for old, new in edit.paths.items()}
-        # A renamed file answers to its old name too, since that is the one which its runs have.
-        moved = {old: edit.after.read(new) for old, new in edit.paths.items() if old != new}
-        self.groups = old.under(edit.after.with_contents(moved))
-        keys = self.groups.keys
-        keys.paths = {workflow_id: edit.paths.get(path, path) for workflow_id, path in keys.paths.items()}
-        keys.route = lambda path, name: edit.route_after(old_paths.get(path, path), name)
-        if _headings(edit.old_files) == _headings(edit.new_files):
-            keys.share_events(old.keys)
-        paths = {path for site in sites for path in (site.path, old_paths.get(site.path, site.path))}
-        workflow_ids = old.neighbours(paths, old.keys, keys)
-        self.before, self.after = old.trial(old.keys, workflow_ids), self.groups.trial(keys, workflow_ids)
-
-    def outcomes(self) -> dict[Site, _Outcome]:
-        outcomes: dict[Site, _Outcome] = defaultdict(_Outcome)
-        for site in self._sites:
-            ended = [one for one in self._members(site) if one.conclusion]
-            outcomes[site].judged = [one for one in ended if one not in self.after.unknown]
-            outcomes[site].undecided = len(ended) - len(outcomes[site].judged)
-        for victim in self.history.counted(treatment.newly_stopped(self.before, self.after)):
-            cut = self.after.cuts[victim]
-            if self._is_still_started(victim) and self._is_still_started(cut.culprit):
-                outcome = outcomes[self._blamed(cut, {})]
-                outcome.stopped.append(victim)
-                outcome.lost += [victim] if victim in self.after.faults else []
-        for victim in self.history.counted(treatment.spared(self.before, self.after)):
-            outcomes[self._blamed(self.before.cuts[victim], self.edit.sites)].spared.append(victim)
-        for one in outcomes.values():
-            one.added_seconds = treatment.added_seconds(self.groups, self.after, one.stopped, one.spared)
-        return outcomes
-
-    def untried_events(self, site: Site, judged: Sequence[Attempt]) -> list[str]:
-        file = self.edit.new_files.get(site.path)
-        seen = {"workflow_call", "workflow_dispatch", *(one.event for one in judged)}
-        return [event for event in (file.triggers if file else ()) if event not in seen]
-
-    def _members(self, site: Site) -> Iterator[Attempt]:
-        """Gives the runs that pass by this group's place, whether or not it is still written there."""
-        keys = self.groups.keys
-        for workflow_id in self.after.workflow_ids:
-            path, attempts = keys.paths[workflow_id], self.history.by_workflow.get(workflow_id, [])
-            if site == Site(path):
-                yield from attempts
-            elif keys.reaches(path, [site.path]):
-                jobs = self.groups.work(workflow_id).stored_jobs
-                names = {job.name for of_attempt in jobs.values() for job in of_attempt}
-                there = {name for name in names if _up_to(site, keys.route(path, name) or [])}
-                yield from (one for one in attempts if any(job.name in there for job in jobs.get(one.key, ())))
-
-    def _is_still_started(self, attempt: Attempt) -> bool:
-        """The edit may have dropped its trigger."""
-        old, new = self.before.keys.file_of(attempt), self.after.keys.file_of(attempt)
-        return not (old and new and attempt.event in old.triggers and attempt.event not in new.triggers)
-
-    def _blamed(self, cut: Cut, renamed: Mapping[Site, Site]) -> Site:
-        """Where neither run's group has changed, a changed one has moved their times."""
-        met_in = [renamed.get(one.site, one.site) for one in (cut.victims_group, cut.culprits_group)]
-        nearby = [site for site in self._sites if site.path == met_in[0].path]
-        return next(site for site in (*met_in, *nearby, *self._sites) if site in self._sites)
-
-
-def _change(replay: _Replays, site: Site, old: Group | None, outcome: _Outcome, warning: str | None) -> ReviewedChange:
+def _change(
+    replay: Replays, site: Site, old: Group | None, outcome: GroupOutcome, warning: str | None
+) -> ReviewedChange:
     files = replay.edit.new_files
     setting = _setting(files, site)
     job = files[site.path].jobs.get(site.job_key or "") if site.path in files else None
     judged, stopped, lost, spared = map(len, (outcome.judged, outcome.stopped, outcome.lost, outcome.spared))
     sentences = [f"{site.job_key}:" if site.job_key else "", _what_changed(old, Group.of(setting))]
+    doubts = list(_doubts(replay.before, setting, outcome))
     if lost:
         verdict = ReviewVerdict.HARM
         sentences += [f"{lost:,} of {count(judged, 'run')} would have been cancelled while still needed."]
@@ -165,26 +85,41 @@ def _change(replay: _Replays, site: Site, old: Group | None, outcome: _Outcome, 
     elif warning:
         verdict = ReviewVerdict.HARM
         sentences += [warning]
-    elif judged or spared:
+    elif judged and not doubts:
         verdict = ReviewVerdict.FINE
-        sentences += [f"Fine: it would have cancelled no needed run, of {judged:,}."]
+        sentences += [f"Fine: it would have cost no needed run, of {judged:,}."]
     else:
         verdict = ReviewVerdict.UNKNOWN
-        reason = "its key needs more than a stored run shows" if outcome.undecided else "it has no run in this period"
-        sentences += [f"Not judged: {reason}."]
-    if judged or spared:
-        untried = replay.untried_events(site, outcome.judged)
+        sentences += ["Not judged.", "" if doubts else "It has no run in this period."]
+    if judged:
+        outdated, untried = stopped - lost - outcome.maybe_closed, replay.untried_events(site, outcome.judged)
         sentences += [
-            f"{count(stopped - lost, 'outdated run')} would have been cancelled." if stopped > lost else "",
+            f"{count(outdated, 'outdated run')} would have been cancelled." if outdated else "",
             f"About {count(spared, 'cancelled run')} would have gone on." if spared else "",
             minutes_sentence(outcome.added_seconds),
-            f"For {count(outcome.undecided, 'run')}, the key cannot be worked out." if outcome.undecided else "",
             f"It could not be tried on {listed(untried, 5)}." if untried else "",
         ]
+    sentences += doubts
     shown = (outcome.lost or outcome.stopped or outcome.spared)[::-1][:MOST_EXAMPLES]
     line, summary = setting.line if setting else job.line if job else 1, " ".join(filter(None, sentences))
     change = ReviewedChange(site.path, line, site.job_key, None, GROUP, verdict, summary, judged, stopped, lost, spared)
     return replace(change, examples=[replay.history.url(one) for one in shown])
+
+
+def _doubts(before: Trial, setting: Setting | None, outcome: GroupOutcome) -> Iterator[str]:
+    """Gives what keeps the change from being called fine."""
+    group = Group.of(setting)
+    if setting and group and isinstance(setting.value, dict):
+        if strange := [name for name in setting.value if name not in ("group", "cancel-in-progress", "queue")]:
+            yield f"GitHub knows no setting called {strange[0]}."
+        if group.queue == "max" and group.cancels is True:
+            yield "GitHub refuses queue: max together with cancel-in-progress: true."
+    if any(one not in before.unknown or not outcome.judged for one in outcome.undecided):
+        yield f"For {count(len(outcome.undecided), 'run')}, the key is empty or needs more than a stored run shows."
+    if outcome.lost_either_way > _REPLAY_ERROR * len(outcome.judged):
+        yield f"It would cancel {count(outcome.lost_either_way, 'needed run')}, but so would the old setting."
+    if outcome.maybe_closed:
+        yield f"It would cancel {count(outcome.maybe_closed, 'run')}, which is harm unless the pull request was closed."
 
 
 def _what_changed(old: Group | None, new: Group | None) -> str:
@@ -205,10 +140,6 @@ def _safe_value(groups: Groups, after: Trial, old: Group | None, new: Group | No
     if len(edits) == 1 and edits[0]:
         return f"This passes the replay: {', '.join(edits[0].lines)}"
     return f"This cancels only outdated runs: {', '.join(SAFE_GROUP.lines)}"
-
-
-def _headings(files: Mapping[str, WorkflowFile]) -> dict[str, object]:
-    return {path: (file.name, file.triggers) for path, file in files.items()}
 
 
 def _sites(files: Mapping[str, WorkflowFile]) -> list[Site]:

@@ -39,8 +39,8 @@ class PollFiles(Task[Page[Commit]]):
                 due_at = now  # The change may be a stale reply's, so the next poll asks again.
             if commit is None:
                 drop_files(db, repo.id)
-        if latest and latest.made_at:
-            workflow_files.date_undated(db, repo.id, latest.made_at)
+        if latest and latest.made_at and workflow_files.date_undated(db, repo.id, latest.made_at):
+            inferences.try_again(db, repo.id)
         problem = None if commit else FilesProblem.NOT_FOUND
         repositories.update(db, repo.id, files_problem=problem, files_checked_at=now, files_due_at=due_at)
         etags.save(db, _etag_key(repo.id), repo.id, result.etag)
