@@ -86,7 +86,7 @@ def with_mutes(advice: Advice, mutes: Sequence[Mute]) -> Advice:
     unjudged = []
     for doubt in advice.unjudged:
         if kinds := tuple(kind for kind in doubt.kinds if not find_mute(mutes, kind, doubt.about)):
-            unjudged.append(replace(doubt, kinds=kinds))
+            unjudged.append(doubt._replace(kinds=kinds))
     return replace(advice, findings=findings, unjudged=unjudged, muted=muted)
 
 

@@ -1,7 +1,7 @@
 """What the rules know of a repository's workflow files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ci_history.queries.executions import JobKey
 from ci_history.queries.workflow_files import MissingFiles
@@ -9,8 +9,7 @@ from ci_history.workflows.files import ParsedFiles
 from ci_history.workflows.model import JobDefinition, Trace
 
 
-@dataclass(frozen=True)
-class Files:
+class Files(NamedTuple):
     traces: Mapping[JobKey, Trace]
     parsed: ParsedFiles
     missing: MissingFiles
@@ -20,7 +19,7 @@ class Files:
         return file.jobs.get(trace.job_key) if trace and file else None
 
     def why_missing(self, path: str) -> str | None:
-        """Gives a clause, unless the file is at hand."""
+        """Gives a clause that says why the file is not at hand, or None if it is."""
         if path in self.missing.unreadable:
             return f"{path} cannot be read: {self.missing.unreadable[path]}"
         if path in self.parsed.changed_at:

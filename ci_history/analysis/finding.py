@@ -9,6 +9,7 @@ from ci_history.analysis.kinds import ID_DIGITS, Kind
 from ci_history.analysis.life import Life, State
 from ci_history.analysis.prices import Cost
 from ci_history.causes.model import Attempt, AttemptKey
+from ci_history.queries.executions import Execution
 from ci_history.queries.workflows import Workflow
 from ci_history.workflows.edits import Edit
 from ci_history.workflows.files import ParsedFiles
@@ -28,13 +29,16 @@ class Sighting(NamedTuple):
     def of(cls, attempt: Attempt) -> "Sighting":
         return cls(attempt.last_seen_at, attempt.run_id, attempt.number)
 
+    @classmethod
+    def of_job(cls, run: Execution) -> "Sighting":
+        return cls(run.ended_at, run.run_id, run.attempt, run.job_id)
+
     @property
     def key(self) -> AttemptKey:
         return self.run_id, self.attempt
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """A line of a workflow file on the default branch."""
 
     path: str
@@ -51,6 +55,9 @@ class Change:
     effect: str = ""  # These sentences say what the edits would have done to the stored runs.
     declined: str | None = None  # This clause says why there are no edits, or why some are missing.
     doubt: str | None = None  # This clause says why the edits are made only if the finding is asked for by its id.
+
+
+NOT_IN_A_FILE = Change(declined="the cause is not in a workflow's limits or groups")
 
 
 @dataclass(frozen=True)
@@ -117,8 +124,7 @@ class Finding:
         return self.kind, *self.stands_in_for
 
 
-@dataclass(frozen=True)
-class Unjudged:
+class Unjudged(NamedTuple):
     """A rule has too little data to say either way."""
 
     kinds: tuple[Kind, ...]

@@ -1,11 +1,12 @@
 """One repository's attempts around a period. The period and the filters decide only which of them are counted."""
 
-from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
+from operator import attrgetter
 from urllib.parse import quote
 
 from ci_history.analysis.finding import About, Place, Sighting
+from ci_history.analysis.grouping import grouped
 from ci_history.causes.model import Attempt, WorkflowBranch, started_between
 from ci_history.links import run_url
 from ci_history.queries.coverage import Coverage
@@ -40,12 +41,12 @@ class History:
 
     @cached_property
     def attempts(self) -> list[Attempt]:
-        """These are the ones that are counted."""
+        """The attempts that the period and the filters count."""
         return self.counted(self.events.attempts)
 
     @cached_property
     def by_workflow(self) -> dict[int, list[Attempt]]:
-        """These are the ones that are counted."""
+        """The counted attempts, by their workflow's id."""
         return _by_workflow(self.attempts)
 
     @cached_property
@@ -58,16 +59,14 @@ class History:
 
     def next_commit(self, attempt: Attempt, until: int) -> Attempt | None:
         """Finds the first run of its workflow, branch and event, up to that moment, that is for another commit."""
-        later = started_between(self._first_attempts[attempt.workflow_branch], attempt.started_at, until)
-        return next((one for one in later if one.head_sha != attempt.head_sha and one.event == attempt.event), None)
+        for one in started_between(self._first_attempts[attempt.workflow_branch], attempt.started_at, until):
+            if one.head_sha != attempt.head_sha and one.event == attempt.event:
+                return one
+        return None
 
     @cached_property
     def _first_attempts(self) -> dict[WorkflowBranch, list[Attempt]]:
-        by_branch = defaultdict(list)
-        for attempt in self.events.attempts:
-            if attempt.number == 1:
-                by_branch[attempt.workflow_branch].append(attempt)
-        return by_branch
+        return grouped((one for one in self.events.attempts if one.number == 1), attrgetter("workflow_branch"))
 
     def workflow(self, workflow_id: int) -> str:
         return self.workflows[workflow_id].label
@@ -87,7 +86,4 @@ class History:
 
 
 def _by_workflow(attempts: Iterable[Attempt]) -> dict[int, list[Attempt]]:
-    grouped = defaultdict(list)
-    for attempt in attempts:
-        grouped[attempt.workflow_id].append(attempt)
-    return dict(grouped)
+    return dict(grouped(attempts, attrgetter("workflow_id")))

@@ -3,8 +3,8 @@
 import math
 from bisect import bisect_right
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import NamedTuple
 
 from ci_history.causes.model import Attempt
 from ci_history.times import DAY
@@ -16,7 +16,7 @@ FEWEST_CLEAN_RUNS = 10
 
 
 class State(StrEnum):
-    """The most urgent comes first."""
+    """Where a finding is in its life. The most urgent state comes first."""
 
     OPEN = "open"
     CONTAINED = "contained"
@@ -24,8 +24,7 @@ class State(StrEnum):
     FIXED = "fixed"
 
 
-@dataclass(frozen=True)
-class Life:
+class Life(NamedTuple):
     state: State
     first_seen_at: int
     last_seen_at: int
@@ -42,7 +41,7 @@ class Life:
         return self.state in (State.OPEN, State.CONTAINED)
 
     def seen_earlier(self, moment: int) -> "Life":
-        return replace(self, first_seen_at=min(moment, self.first_seen_at))
+        return self._replace(first_seen_at=min(moment, self.first_seen_at))
 
 
 def life_of(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ci_history.analysis.finding import About, Finding
 from ci_history.analysis.kinds import Kind
@@ -11,7 +12,7 @@ from ci_history.queries.workflows import Workflow
 
 @dataclass(frozen=True)
 class Mute:
-    """A part that is None matches anything."""
+    """One request to leave findings out. A part that is None matches anything."""
 
     kind: Kind
     subject: str | None = None  # This is a workflow's name or file, or a runner's labels.
@@ -27,8 +28,7 @@ class Mute:
         return self.file or "--ignore"
 
 
-@dataclass(frozen=True)
-class MutedFinding:
+class MutedFinding(NamedTuple):
     finding: Finding
     mute: Mute
 

@@ -24,7 +24,7 @@ _LIST_PRICES = {
 
 @dataclass(frozen=True)
 class Cost:
-    """Each job is rounded up to a whole minute, as GitHub bills it."""
+    """The minutes and the price of some jobs. Each job is rounded up to a whole minute, as GitHub bills it."""
 
     usd: float = 0.0  # This is the price of the next two.
     list_price_minutes: int = 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ci_history.analysis.files import Files
 from ci_history.analysis.groups.groups import Groups
@@ -13,8 +14,7 @@ from ci_history.queries.dropped_jobs import DroppedJob
 from ci_history.queries.runners import RunnerFailure
 
 
-@dataclass(frozen=True)
-class TroubledRunner:
+class TroubledRunner(NamedTuple):
     labels: str
     failures: Sequence[RunnerFailure]  # These are in order of ending.
     clean_end_times: Sequence[int]

@@ -1,10 +1,10 @@
 """The timeouts and lost results that belong to no finding. With the findings, they account for every one."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ci_history.analysis.finding import About, Finding, Sighting
+from ci_history.analysis.grouping import grouped
 from ci_history.analysis.groups.faults import Fault
 from ci_history.analysis.groups.names import who_cancelled_whom
 from ci_history.analysis.rule_input import RuleInput
@@ -15,9 +15,8 @@ from ci_history.times import WEEK
 from ci_history.words import count
 
 
-@dataclass(frozen=True)
-class Unexplained:
-    """Those of one job, or of one workflow."""
+class Unexplained(NamedTuple):
+    """One job's timeouts, or one workflow's timeouts or lost results, that no finding counts."""
 
     about: About
     cause: str
@@ -52,38 +51,25 @@ def unexplained(inputs: RuleInput, findings: Iterable[Finding]) -> list[Unexplai
 
 def _timeouts(inputs: RuleInput, told: list[Sighting]) -> Iterator[Unexplained]:
     history, told_jobs = inputs.history, {sighting.job_id for sighting in told}
-    with_a_job = set()
     for judgement in inputs.judgements:
-        by_job = defaultdict(list)
-        for one in judgement.overruns:
-            if one.run.timed_out and history.counts(one.run.run_id, one.run.created_at):
-                with_a_job.add((one.run.run_id, one.run.attempt))
-                if one.run.job_id not in told_jobs:
-                    by_job[one.run.key, one.run.cause or ""].append(one)
-        for (key, cause), timeouts in by_job.items():
-            sightings = sorted(
-                Sighting(one.run.ended_at, one.run.run_id, one.run.attempt, one.run.job_id) for one in timeouts
-            )
+        untold = [one for one in judgement.timeouts if one.run.job_id not in told_jobs]
+        for (key, cause), timeouts in grouped(untold, lambda one: (one.run.key, one.run.cause or "")).items():
+            sightings = sorted(Sighting.of_job(one.run) for one in timeouts)
             note = sentences.reading(judgement.series, judgement.leg_of(key), timeouts[-1])
             yield Unexplained(about(judgement.series, key), cause, sightings, history.url(sightings[-1]), note)
     # GitHub can call an attempt timed out, and show no job of it that ran.
-    by_workflow = defaultdict(list)
-    for attempt in history.attempts:
-        if attempt.cause in TIMEOUTS and attempt.key not in with_a_job:
-            by_workflow[attempt.workflow_id, attempt.cause or ""].append(Sighting.of(attempt))
-    for (workflow_id, cause), sightings in by_workflow.items():
+    with_a_job = {(one.run.run_id, one.run.attempt) for judgement in inputs.judgements for one in judgement.timeouts}
+    jobless = [attempt for attempt in history.attempts if attempt.cause in TIMEOUTS and attempt.key not in with_a_job]
+    for (workflow_id, cause), attempts in grouped(jobless, lambda one: (one.workflow_id, one.cause or "")).items():
+        sightings = list(map(Sighting.of, attempts))
         yield Unexplained(history.about(workflow_id), cause, sightings, history.url(sightings[-1]), "")
 
 
 def _lost_results(inputs: RuleInput, told: list[Sighting]) -> Iterator[Unexplained]:
     history, told_attempts = inputs.history, {sighting.key for sighting in told if sighting.job_id is None}
-    by_workflow = defaultdict(list)
-    for cancel in inputs.groups.cancels:
-        victim = cancel.victim
-        is_untold = cancel.fault is not Fault.NONE and victim.key not in told_attempts
-        if is_untold and history.counts(victim.run_id, victim.created_at):
-            by_workflow[victim.workflow_id].append(cancel)
-    for workflow_id, cancels in by_workflow.items():
+    lost = [one for one in inputs.groups.cancels if one.fault is not Fault.NONE and history.counted([one.victim])]
+    untold = [cancel for cancel in lost if cancel.victim.key not in told_attempts]
+    for workflow_id, cancels in grouped(untold, lambda cancel: cancel.victim.workflow_id).items():
         sightings = sorted(Sighting.of(cancel.victim) for cancel in cancels)
         note = "Concurrency cancelled the latest, and nothing shows for which run."
         if cancels[-1].culprit:

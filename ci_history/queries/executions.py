@@ -108,7 +108,8 @@ def longest_stop(db: sqlite3.Connection, name_id: int, since: int) -> int:
 def timed_out_name_ids(db: sqlite3.Connection, repo_id: int, since: int) -> set[int]:
     query = """
         SELECT name_id FROM runs CROSS JOIN jobs INDEXED BY jobs_with_cause ON run_id = runs.id
-        WHERE repo_id = ? AND runs.created_at >= ? AND cause NOT NULL AND cause IN ('job_timeout', 'step_timeout')
+        WHERE repo_id = ? AND datetime(runs.created_at, 'unixepoch') >= datetime(?, 'unixepoch')
+        AND cause NOT NULL AND cause IN ('job_timeout', 'step_timeout')
     """
     return {name_id for (name_id,) in db.execute(query, (repo_id, since))}
 
@@ -162,10 +163,11 @@ class StoredSteps:
         return [self._known[run.job_id] for run in runs]
 
     def named(self, runs: Sequence[Execution], names: Collection[str]) -> list[tuple[Execution, TimedStep]]:
-        condition = "name_id IN (SELECT id FROM step_names WHERE name IN (SELECT value FROM json_each(:names)))"
-        return self._read(runs, condition, names=json.dumps(list(names)))
+        query = "SELECT id FROM step_names WHERE name IN (SELECT value FROM json_each(?))"
+        name_ids = [str(name_id) for (name_id,) in self._db.execute(query, (json.dumps(list(names)),))]
+        return self._read(runs, f"name_id IN ({', '.join(name_ids)})")  # A subquery would be searched for every step.
 
-    def _read(self, runs: Sequence[Execution], condition: str, **params: str) -> list[tuple[Execution, TimedStep]]:
+    def _read(self, runs: Sequence[Execution], condition: str) -> list[tuple[Execution, TimedStep]]:
         """A step that GitHub never marked as ended is taken to have run until its job did."""
         by_id = {run.job_id: run for run in runs}
         query = f"""
@@ -173,7 +175,7 @@ class StoredSteps:
             WHERE job_id IN (SELECT value FROM json_each(:ids)) AND {condition} AND conclusion IS NOT 'skipped'
             AND {STEP_IS_TIMED} ORDER BY job_id, number
         """
-        rows = self._db.execute(query, {"ids": json.dumps(list(by_id)), **params})
+        rows = self._db.execute(query, {"ids": json.dumps(list(by_id))})
         return [
             (by_id[job_id], TimedStep(name, conclusion, by_id[job_id].ended_at - began if seconds is None else seconds))
             for job_id, name, conclusion, seconds, began in rows

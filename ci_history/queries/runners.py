@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries.pools import pool_of
@@ -12,8 +12,7 @@ from ci_history.times import HOUR
 _SERVED_LATELY_SECONDS = HOUR
 
 
-@dataclass(frozen=True)
-class RunnerFailure:
+class RunnerFailure(NamedTuple):
     """A job that lost its runner, or never got one."""
 
     ended_at: int
@@ -25,50 +24,29 @@ class RunnerFailure:
     job_id: int
     pool: str
     waited_seconds: int = 0  # This is set where it waited in vain until someone or something else cancelled it.
+    siblings_seconds: int = 0  # None of the other jobs of its attempt waited longer than this for their runners.
 
 
-@dataclass(frozen=True)
-class Wait:
-    failure: RunnerFailure
-    siblings_seconds: int  # None of the other jobs of its attempt waited longer than this for their runners.
-
-    @property
-    def seconds(self) -> int:
-        return self.failure.waited_seconds
-
-
-def failures(db: sqlite3.Connection, selection: Selection) -> list[RunnerFailure]:
+def failures(db: sqlite3.Connection, selection: Selection, long_wait_seconds: int | None = None) -> list[RunnerFailure]:
+    """With `long_wait_seconds`, it also finds the jobs that waited so long, and were cancelled with no runner."""
     query = f"""
-        SELECT runner, strftime('%s', coalesce(ended_at, created_at)) + 0,
-            run_id, attempt, workflow_id, cause, job, job_id
-        FROM job_outcomes WHERE {selection.where} AND cause NOT NULL
-        AND cause IN ('runner_lost', 'no_runner') AND runner != ''
-    """
-    return [
-        RunnerFailure(
-            ended_at, run_id, attempt, workflow_id, Cause(cause), job, job_id, pool_of(runner, run_id, attempt, job_id)
-        )
-        for runner, ended_at, run_id, attempt, workflow_id, cause, job, job_id in db.execute(query, selection.params)
-    ]
-
-
-def cancelled_waits(db: sqlite3.Connection, selection: Selection, at_least_seconds: int) -> list[Wait]:
-    """Finds the jobs that were cancelled before any runner took them."""
-    query = f"""
-        SELECT runner, strftime('%s', ended_at) + 0, run_id, attempt, workflow_id, job, job_id,
-            strftime('%s', ended_at) - strftime('%s', queued_at) AS waited,
+        SELECT runner, strftime('%s', coalesce(ended_at, created_at)) + 0, run_id, attempt, workflow_id, cause, job,
+            job_id, strftime('%s', ended_at) - strftime('%s', queued_at) AS waited,
             (SELECT max(started_at - created_at) FROM jobs WHERE run_id = own.run_id AND attempt = own.attempt)
-        FROM job_outcomes AS own WHERE {selection.where} AND cause NOT NULL AND run_seconds = 0 AND cause != 'no_runner'
-        AND conclusion = 'cancelled' AND started_at IS NULL AND runner != '' AND waited >= :at_least
+        FROM job_outcomes AS own WHERE {selection.where} AND cause NOT NULL AND (
+            cause IN ('runner_lost', 'no_runner')
+            OR (run_seconds = 0 AND conclusion = 'cancelled' AND started_at IS NULL AND waited >= :long_wait)
+        ) AND runner != ''
     """
-    waits = []
-    for runner, ended_at, run_id, attempt, workflow_id, job, job_id, waited, siblings in db.execute(
-        query, selection.params | {"at_least": at_least_seconds}
-    ):
+    found = []
+    rows = db.execute(query, selection.params | {"long_wait": long_wait_seconds})
+    for runner, ended_at, run_id, attempt, workflow_id, cause, job, job_id, waited, siblings in rows:
         pool = pool_of(runner, run_id, attempt, job_id)
-        failure = RunnerFailure(ended_at, run_id, attempt, workflow_id, Cause.NO_RUNNER, job, job_id, pool, waited)
-        waits.append(Wait(failure, siblings or 0))
-    return waits
+        failure = RunnerFailure(ended_at, run_id, attempt, workflow_id, Cause(cause), job, job_id, pool)
+        if cause not in (Cause.RUNNER_LOST, Cause.NO_RUNNER):
+            failure = failure._replace(cause=Cause.NO_RUNNER, waited_seconds=waited, siblings_seconds=siblings or 0)
+        found.append(failure)
+    return found
 
 
 def may_have_been_served(db: sqlite3.Connection, repo_id: int, waited: RunnerFailure) -> bool:
@@ -89,11 +67,12 @@ def may_have_been_served(db: sqlite3.Connection, repo_id: int, waited: RunnerFai
 
 def clean_end_times(db: sqlite3.Connection, selection: Selection, pool: str) -> dict[tuple[int, int], int]:
     """Gives the end of each attempt in which a job in that pool came to its own end. The filters do not apply."""
-    query = """
+    is_alike = "runner LIKE :look_alikes" if "*" in pool else "runner = :look_alikes"  # The second is quicker.
+    query = f"""
         SELECT runner, run_id, attempt, jobs.id, completed_at FROM runs CROSS JOIN jobs ON run_id = runs.id
         WHERE repo_id = (SELECT id FROM repositories WHERE name = :repo)
         AND datetime(runs.created_at, 'unixepoch') >= :since AND datetime(runs.created_at, 'unixepoch') < :until
-        AND runner LIKE :look_alikes AND conclusion IN ('success', 'failure') AND cause IS NULL AND NOT is_copy
+        AND {is_alike} AND conclusion IN ('success', 'failure') AND cause IS NULL AND NOT is_copy
     """
     ends: dict[tuple[int, int], int] = defaultdict(int)
     params = selection.params | {"repo": selection.repos[0], "look_alikes": _look_alikes(pool)}

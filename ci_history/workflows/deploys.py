@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ci_history.workflows.files import called_path, with_callees
 from ci_history.workflows.model import WorkflowFile
@@ -35,8 +35,7 @@ _LONGEST_LINE = 500
 _LONGEST_QUOTE = 60
 
 
-@dataclass(frozen=True)
-class DeploySign:
+class DeploySign(NamedTuple):
     path: str
     line: int
     text: str

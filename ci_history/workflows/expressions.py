@@ -22,6 +22,11 @@ _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": opera
 
 def evaluate(value: Value, contexts: PartlyKnown) -> Result:
     """Fills in a value from a file. A string that is one expression takes that expression's type."""
+    if isinstance(value, str) and "${{" in value:
+        parts = parse_template(value.strip())
+        if len(parts) == 1 and not isinstance(parts[0], str):
+            return _evaluate(parts[0], contexts, depth=0)
+        return concatenate(render(value, contexts))
     if isinstance(value, list):
         items: list[Result] = []
         for item in value:
@@ -33,12 +38,7 @@ def evaluate(value: Value, contexts: PartlyKnown) -> Result:
         if any("${{" in key for key in value):
             return UNKNOWN
         return {key: evaluate(item, contexts) for key, item in value.items()}
-    if not isinstance(value, str) or "${{" not in value:
-        return value
-    parts = parse_template(value.strip())
-    if len(parts) == 1 and not isinstance(parts[0], str):
-        return _evaluate(parts[0], contexts, depth=0)
-    return concatenate(render(value, contexts))
+    return value
 
 
 def render(template: str, contexts: PartlyKnown) -> list[str | Unknown]:

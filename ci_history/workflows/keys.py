@@ -3,7 +3,8 @@
 import copy
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from ci_history.causes.model import Attempt
 from ci_history.workflows.edits import GroupEdit
@@ -12,8 +13,10 @@ from ci_history.workflows.expressions import evaluate, render
 from ci_history.workflows.files import ParsedFiles, with_callees
 from ci_history.workflows.model import Group, Setting, WorkflowFile
 from ci_history.workflows.patterns import Pattern
-from ci_history.workflows.tracing import Route, Tracer
 from ci_history.workflows.values import UNKNOWN, PartlyKnown, to_text
+
+if TYPE_CHECKING:
+    from ci_history.workflows.tracing import Route, Tracer
 
 _DEPENDS_ON_ACTION = re.compile("action|ref|sha")
 _HEX = re.compile("[0-9a-f]+")
@@ -61,7 +64,7 @@ class Keys:
         self.events = events
         self.paths = paths
         self.files = files
-        self.route: Callable[[str, str], Route | None] = Tracer(files, events.repo).route
+        self.route: Callable[[str, str], Route | None] = lambda path, name: self._tracer.route(path, name)
         self._contexts: dict[Attempt, PartlyKnown] = {}
         self._edited: dict[Site, Group | None] = {}
         self._groups: dict[str, dict[Site, Group]] = {}
@@ -77,6 +80,12 @@ class Keys:
     def share_events(self, other: "Keys") -> None:
         """Call it only if both copies give each workflow the same file, name and triggers."""
         self._contexts = other._contexts
+
+    @cached_property
+    def _tracer(self) -> "Tracer":
+        from ci_history.workflows.tracing import Tracer  # Only the groups of jobs need it, and it is slow to load.
+
+        return Tracer(self.files, self.events.repo)
 
     def file_of(self, attempt: Attempt) -> WorkflowFile | None:
         return self.files.get(self.paths[attempt.workflow_id])
@@ -111,7 +120,8 @@ class Keys:
 
     def has_job_groups(self, attempt: Attempt) -> bool:
         path = self.paths[attempt.workflow_id]
-        return len(self.groups(path)) > (Site(path) in self.groups(path))
+        groups = self.groups(path)
+        return len(groups) > ((path, None) in groups)
 
     def of_run(self, attempt: Attempt) -> Membership | None:
         if attempt not in self._of_runs:
@@ -123,7 +133,7 @@ class Keys:
         route = self.route(self.paths[attempt.workflow_id], name)
         return None if route is None else self.on_route(attempt, route)
 
-    def on_route(self, attempt: Attempt, route: Route) -> list[Membership]:
+    def on_route(self, attempt: Attempt, route: "Route") -> list[Membership]:
         """Gives the groups of a job and of the calls that lead to it."""
         found, holder = [], ""
         for level, (path, fit) in enumerate(route):

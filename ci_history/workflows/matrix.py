@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ci_history.workflows.budget import Budget
 from ci_history.workflows.values import UNKNOWN, Result, equal, leaves, member
@@ -11,8 +11,7 @@ MAX_LEGS = 256  # This is GitHub's own limit.
 MAX_COMBINATIONS = 4096  # These are counted before any is excluded.
 
 
-@dataclass(frozen=True)
-class MatrixLeg:
+class MatrixLeg(NamedTuple):
     values: dict[str, Result]
     shown: list[Result]  # These follow the job's name, in parentheses.
 

@@ -1,7 +1,7 @@
 """Names with gaps where their text is unknown. Matching never backtracks."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ci_history.workflows.values import UNKNOWN, Unknown
 
@@ -9,8 +9,7 @@ MAX_PART = 100  # GitHub cuts a longer name, and ends it with dots.
 DOTS = "..."
 
 
-@dataclass(frozen=True)
-class Pattern:
+class Pattern(NamedTuple):
     literals: tuple[str, ...]  # There is a gap between each two.
 
     @classmethod

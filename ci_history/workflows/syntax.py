@@ -1,9 +1,8 @@
 """The text of an expression becomes a tree."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ci_history.workflows.values import UNKNOWN, Result, parse_number
 
@@ -19,18 +18,15 @@ _KEYWORDS: dict[str, Result] = {"true": True, "false": False, "null": None}
 _PRECEDENCE = {"||": 1, "&&": 2, "==": 3, "!=": 3, "<": 4, "<=": 4, ">": 4, ">=": 4}
 
 
-@dataclass(frozen=True)
-class Constant:
+class Constant(NamedTuple):
     value: Result
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     name: str
 
 
-@dataclass(frozen=True)
-class Operation:
+class Operation(NamedTuple):
     name: str  # This is an operator, "[]" for a property or an item, or a function's name in lower case.
     operands: tuple["Expression", ...]
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from ci_history.workflows.budget import Budget, TooMuchWork
 from ci_history.workflows.calls import MAX_LEVELS, Inputs, own_inputs, passed_inputs
@@ -23,8 +24,7 @@ Route = list[tuple[str, Fit]]  # This has each call that leads to a job, and the
 _SEPARATOR = re.compile(r"(?= / )")
 
 
-@dataclass(frozen=True)
-class _Reading:
+class _Reading(NamedTuple):
     """One way to read a name: a fit for each caller, and last for the job."""
 
     fits: tuple[Fit, ...]

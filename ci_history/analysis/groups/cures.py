@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from ci_history.analysis.groups.faults import Fault
 from ci_history.analysis.groups.replay import Cut
@@ -30,15 +31,14 @@ _BRANCH_NAMES = ("github.head_ref", "github.event.pull_request.head.ref")
 _REFS = ("github.ref", "github.ref_name")
 
 
-@dataclass(frozen=True)
-class Cure:
+class Cure(NamedTuple):
     edits: tuple[GroupEdit, ...]
     advice: str
     is_for_a_lock: bool = False  # It keeps the runs apart, and so may give up the routine cancels.
 
 
 def splitting(keys: Keys, cuts: Sequence[Cut], faults: Collection[Fault]) -> Iterator[Cure]:
-    """These part the victims from their culprits."""
+    """Yields cures that part the victims from their culprits."""
     groups = _groups_at(keys, [cut.victims_group.site for cut in cuts])
     file = keys.files[keys.paths[cuts[0].victim.workflow_id]]
     if Fault.OWN_JOBS in faults:
@@ -62,7 +62,7 @@ def splitting(keys: Keys, cuts: Sequence[Cut], faults: Collection[Fault]) -> Ite
 
 
 def keeping_the_lock(keys: Keys, cuts: Sequence[Cut], sign: DeploySign | None) -> Iterator[Cure]:
-    """These leave the key as it is, so that no two runs overlap that did not before."""
+    """Yields cures that leave the key as it is, so that no two runs overlap that did not before."""
     sites = [membership.site for cut in cuts for membership in (cut.victims_group, cut.culprits_group)]
     groups = _groups_at(keys, sites)
     lock_keys = {group.key for group in groups.values()}
@@ -84,7 +84,7 @@ def keeping_the_lock(keys: Keys, cuts: Sequence[Cut], sign: DeploySign | None) -
 
 
 def cancelling(keys: Keys, path: str, *, with_side_branches: bool) -> Iterator[Cure]:
-    """These make a new commit cancel the runs that it outdates, and nothing else."""
+    """Yields cures that make a new commit cancel the runs that it outdates, and nothing else."""
     file, site = keys.files[path], Site(path)
     aside = [part for part in (_extra_actions_part(file), _extra_events_part(file)) if part]
     if old := keys.groups(path).get(site):

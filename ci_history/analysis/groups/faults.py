@@ -1,9 +1,9 @@
 """Classes a cancel by how its victim and its culprit are related. Real cancels and replayed ones are classed alike."""
 
-from collections import defaultdict
 from enum import Enum, auto
 from functools import cache, cached_property
 
+from ci_history.analysis.grouping import grouped
 from ci_history.analysis.history import History
 from ci_history.causes.model import Attempt, started_between
 from ci_history.causes.successors import SECONDS_AFTER
@@ -75,9 +75,8 @@ class Relations:
         if subject is None:
             return None
         for other in started_between(self._by_subject[subject], attempt.created_at, until):
-            if (other.created_at, other.run_id) > (attempt.created_at, attempt.run_id) and self._outdates(
-                other, attempt
-            ):
+            is_later = (other.created_at, other.run_id) > (attempt.created_at, attempt.run_id)
+            if is_later and self._outdates(other, attempt):
                 return other
         return None
 
@@ -89,7 +88,7 @@ class Relations:
         )
 
     def is_main_work(self, attempt: Attempt) -> bool:
-        """A commit's first run, or a command's. A label's or a re-run may be left to finish when it is outdated."""
+        """Whether it is a commit's first run, or a command's. An outdated label's run or re-run may finish."""
         if attempt.number > 1:
             return False
         if attempt.is_for_pull_request:
@@ -152,9 +151,5 @@ class Relations:
         return skipped and skipped.difference(map(self._like, ran))
 
     @cached_property
-    def _by_subject(self) -> dict[Subject, list[Attempt]]:
-        by_subject = defaultdict(list)
-        for attempt in self._events.attempts:
-            if attempt.number == 1 and (subject := self._events.subject(attempt)):
-                by_subject[subject].append(attempt)
-        return by_subject
+    def _by_subject(self) -> dict[Subject | None, list[Attempt]]:
+        return grouped((attempt for attempt in self._events.attempts if attempt.number == 1), self._events.subject)

@@ -1,18 +1,20 @@
 """What the rules on concurrency groups share: which cancels make a finding, and its cure, place and life."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ci_history.analysis.files import Files
-from ci_history.analysis.finding import NO_FILE, Change, Finding, Place, Sighting, Waste, finding_id
+from ci_history.analysis.finding import NO_FILE, Finding, Place, Sighting, Waste, finding_id
+from ci_history.analysis.grouping import grouped
 from ci_history.analysis.groups.cures import SAFE_GROUP
 from ci_history.analysis.groups.faults import Fault
 from ci_history.analysis.groups.groups import Cancel, Groups
 from ci_history.analysis.groups.names import who_cancelled_whom
-from ci_history.analysis.groups.treatment import Treatment, as_yaml, treat
+from ci_history.analysis.groups.treatment import Treatment, as_yaml, declined, treat
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.life import clean_times, life_of
+from ci_history.analysis.rule_input import RuleInput
 from ci_history.causes.model import Attempt
 from ci_history.workflows.edits import GroupEdit
 from ci_history.workflows.keys import Site
@@ -44,7 +46,7 @@ class GroupCase:
     def workflow(self) -> str:
         return self.groups.history.workflow(self.workflow_id)
 
-    @property
+    @cached_property
     def counted(self) -> list[Cancel]:
         history = self.groups.history
         return [one for one in self.cancels if history.counts(one.victim.run_id, one.victim.created_at)]
@@ -73,24 +75,20 @@ class GroupCase:
         )
 
 
-def victims_of(groups: Groups, faults: Collection[Fault]) -> list[Attempt]:
-    return [cancel.victim for cancel in groups.cancels if cancel.fault in faults]
+def victims_of(faults: Collection[Fault]) -> Callable[[Groups], list[Attempt]]:
+    return lambda groups: [cancel.victim for cancel in groups.cancels if cancel.fault in faults]
 
 
-def cases(
-    groups: Groups, files: Files, faults: Collection[Fault], left_out: Collection[Attempt] = ()
-) -> Iterator[GroupCase]:
-    by_workflow = defaultdict(list)
-    for cancel in groups.cancels:
-        if cancel.fault in faults and cancel.victim not in left_out:
-            by_workflow[cancel.victim.workflow_id].append(cancel)
+def cases(inputs: RuleInput, faults: Collection[Fault], left_out: Collection[Attempt] = ()) -> Iterator[GroupCase]:
+    groups = inputs.groups
+    of_kind = [cancel for cancel in groups.cancels if cancel.fault in faults and cancel.victim not in left_out]
     # Between workflows the pair may differ each time, so those sightings count together.
-    between_workflows = sum(one.fault is Fault.OTHER_WORKFLOW for cancels in by_workflow.values() for one in cancels)
-    for workflow_id, cancels in by_workflow.items():
+    between_workflows = sum(cancel.fault is Fault.OTHER_WORKFLOW for cancel in of_kind)
+    for workflow_id, cancels in grouped(of_kind, lambda cancel: cancel.victim.workflow_id).items():
         sightings = len(cancels)
         if any(cancel.fault is Fault.OTHER_WORKFLOW for cancel in cancels):
             sightings = max(sightings, between_workflows)
-        case = GroupCase(groups, files, workflow_id, faults, cancels)
+        case = GroupCase(groups, inputs.files, workflow_id, faults, cancels)
         is_explained = any(cancel.site or groups.key_has_changed(cancel.victim) for cancel in cancels)
         if case.counted and (sightings >= FEWEST_BY_TIMING or is_explained):
             yield case
@@ -113,12 +111,10 @@ def group_finding(
 
     def treated(under: Groups) -> Treatment:
         if not workflow.has_file:
-            return Treatment(Change(declined="GitHub runs that workflow itself, with no file"))
+            return declined("GitHub runs that workflow itself, with no file")
         if workflow.path not in under.keys.files:
             problem = under.keys.files.problems.get(workflow.path)
-            return Treatment(
-                Change(declined=problem or files.why_missing(workflow.path) or "there is no such file here")
-            )
+            return declined(problem or files.why_missing(workflow.path) or "there is no such file here")
         return treat(under)
 
     treatment = treated(groups)

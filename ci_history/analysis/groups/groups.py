@@ -1,10 +1,12 @@
 """One repository's runs and groups: the cancels that really happened, and trials of the same runs under other keys."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from operator import attrgetter
+from typing import NamedTuple
 
+from ci_history.analysis.grouping import grouped
 from ci_history.analysis.groups.faults import Fault, Relations
 from ci_history.analysis.groups.replay import Cut, Entry, Hold, replay
 from ci_history.analysis.groups.work import JobsOf, Work
@@ -17,16 +19,14 @@ from ci_history.workflows.files import ParsedFiles
 from ci_history.workflows.keys import Keys, Membership, Site
 
 
-@dataclass(frozen=True)
-class Cancel:
+class Cancel(NamedTuple):
     victim: Attempt
     culprit: Attempt | None
     fault: Fault
     site: Site | None = None  # This is the group that joined the two, where today's file explains it.
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(NamedTuple):
     """What some workflows' runs would have met with under one set of keys."""
 
     keys: Keys
@@ -34,9 +34,6 @@ class Trial:
     cuts: Mapping[Attempt, Cut]
     faults: Mapping[Attempt, Fault]  # This has the victims whose result was still wanted.
     unknown: Collection[Attempt]  # Their keys need more than a run shows.
-
-    def covers(self, workflow_ids: Iterable[int]) -> bool:
-        return set(workflow_ids) <= set(self.workflow_ids)
 
 
 class Groups:
@@ -46,7 +43,6 @@ class Groups:
         self.relations = Relations(history, self.keys)
         self._jobs_of = jobs_of
         self._work: dict[int, Work] = {}
-        self._of_run = cache(Keys.of_run)  # Real cancels and trials both ask for a run's key.
 
     def under(self, files: ParsedFiles) -> "Groups":
         """Gives the same runs, with another copy of the files."""
@@ -62,7 +58,7 @@ class Groups:
 
     @cached_property
     def cancels(self) -> list[Cancel]:
-        """These are the real ones, whatever the filters."""
+        """The cancels that really happened, whatever the filters."""
         until = self.history.period.until
         return [self.cancel(one) for one in self.history.events.attempts if one.was_replaced and one.created_at < until]
 
@@ -79,7 +75,7 @@ class Groups:
         return Cancel(victim, culprit, self.relations.fault(victim, culprit, at))
 
     def key_has_changed(self, victim: Attempt) -> bool:
-        """Its file has changed since, and no longer gives the key that GitHub named."""
+        """Whether its file has changed since, and no longer gives the key that GitHub named."""
         if not victim.concurrency_group or not self.keys.file_of(victim) or self.keys.ran_under_its_file(victim):
             return False
         own = self._memberships(victim, only_cancelled=True)
@@ -123,10 +119,10 @@ class Groups:
         ]
 
     def _entry(self, keys: Keys, work: Work, attempt: Attempt) -> tuple[Entry, bool]:
-        """Also says whether all of its groups are known."""
+        """Gives a run's entry for a replay, and whether all of its groups are known."""
         if keys.file_of(attempt) is None:
             return Entry(attempt, 0, None), False
-        group, is_known = self._of_run(keys, attempt), True
+        group, is_known = keys.of_run(attempt), True
         holds: Sequence[Hold] = ()
         if keys.has_job_groups(attempt):
             jobs = work.jobs(attempt)
@@ -142,7 +138,7 @@ class Groups:
         return Entry(attempt, work.seconds(attempt), group, holds), is_known
 
     def _successor(self, victim: Attempt) -> Attempt | None:
-        attempts = self._by_run.get(victim.replaced_by, [])
+        attempts = self._by_run.get(victim.replaced_by or 0, [])
         in_time = [one for one in attempts if one.started_at <= (victim.stopped_at or 0) + SECONDS_AFTER]
         return in_time[-1] if in_time else next(iter(attempts), None)
 
@@ -178,7 +174,7 @@ class Groups:
         return None
 
     def _memberships(self, attempt: Attempt, *, only_cancelled: bool) -> list[Membership]:
-        found = [self._of_run(self.keys, attempt)]
+        found = [self.keys.of_run(attempt)]
         if self.keys.has_job_groups(attempt):
             work = self.work(attempt.workflow_id)
             names = [job.name for job in work.jobs(attempt) or ()]
@@ -194,11 +190,8 @@ class Groups:
         return not any(job.started_at and own in (self.keys.of_job(victim, job.name) or ()) for job in jobs)
 
     @cached_property
-    def _by_run(self) -> dict[int | None, list[Attempt]]:
-        by_run: dict[int | None, list[Attempt]] = defaultdict(list)
-        for attempt in self.history.events.attempts:
-            by_run[attempt.run_id].append(attempt)
-        return by_run
+    def _by_run(self) -> dict[int, list[Attempt]]:
+        return grouped(self.history.events.attempts, attrgetter("run_id"))
 
 
 def _is_believable(victim: Attempt, successor: Attempt | None) -> bool:

@@ -1,7 +1,7 @@
 """Tries cures on the history, and keeps the first that ends the harm and does none of its own."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ci_history.analysis.finding import Change
 from ci_history.analysis.groups import cures
@@ -15,16 +15,18 @@ from ci_history.workflows.edits import GroupEdit
 from ci_history.workflows.keys import Site
 
 _MONTH = 30 * DAY
-_NO_CURE = "no small change of the key passed a replay of the stored runs"
 
 
-@dataclass(frozen=True)
-class Treatment:
+class Treatment(NamedTuple):
     change: Change
     advice: str | None = None  # This is set where there is a cure.
     site: Site | None = None
     # Today's key does the harm in a replay. None means that the replay cannot tell.
     is_faulty: bool | None = None
+
+
+def declined(reason: str, *, is_faulty: bool | None = None) -> Treatment:
+    return Treatment(Change(declined=reason), is_faulty=is_faulty)
 
 
 def treat(groups: Groups, workflow_id: int, faults: Collection[Fault], victims: Sequence[Attempt] = ()) -> Treatment:
@@ -38,8 +40,8 @@ def treat(groups: Groups, workflow_id: int, faults: Collection[Fault], victims: 
     cuts = [before.cuts[victim] for victim in suffering(before)]
     if not cuts:
         if any(victim in before.unknown for victim in victims):
-            return Treatment(Change(declined="its key depends on what a stored run does not show, such as an input"))
-        return Treatment(Change(declined="in a replay, today's key does not do this"), is_faulty=False)
+            return declined("its key depends on what a stored run does not show, such as an input")
+        return declined("in a replay, today's key does not do this", is_faulty=False)
     site, found = cuts[-1].victims_group.site, {before.faults[cut.victim] for cut in cuts}
     signs = (groups.relations.deploy_sign(one) for one in dict.fromkeys(cut.victims_group.site for cut in cuts))
     sign = next(filter(None, signs), None)
@@ -47,8 +49,8 @@ def treat(groups: Groups, workflow_id: int, faults: Collection[Fault], victims: 
     candidates = cures.keeping_the_lock(keys, cuts, sign) if is_a_lock else cures.splitting(keys, cuts, found)
     treatment = first_that_passes(groups, before, candidates, lambda after: not suffering(after))
     if sign and treatment.advice:
-        treatment = replace(treatment, advice=f"{treatment.advice} The group stays a lock because {sign.clause}.")
-    return replace(treatment, site=site, is_faulty=True)
+        treatment = treatment._replace(advice=f"{treatment.advice} The group stays a lock because {sign.clause}.")
+    return treatment._replace(site=site, is_faulty=True)
 
 
 def first_that_passes(
@@ -65,16 +67,16 @@ def first_that_passes(
         keys = before.keys.with_edits(edits)
         workflow_ids = groups.neighbours([edit.path for edit in edits], before.keys, keys)
         # The new key may meet workflows that the old one did not.
-        today = before if before.covers(workflow_ids) else groups.trial(before.keys, workflow_ids)
+        today = before if set(workflow_ids) <= set(before.workflow_ids) else groups.trial(before.keys, workflow_ids)
         after = groups.trial(keys, today.workflow_ids)
         is_harmless = not newly_lost(today, after) and set(after.unknown) <= set(today.unknown)
         if is_cured(after) and is_harmless and (cure.is_for_a_lock or _keeps_routine_cancels(groups, today, after)):
             return Treatment(Change(tuple(edits), effect(groups, today, after)), cure.advice)
-    return Treatment(Change(declined=_NO_CURE))
+    return declined("no small change of the key passed a replay of the stored runs")
 
 
 def newly_stopped(before: Trial, after: Trial) -> list[Attempt]:
-    """These ended by themselves, and would now be cut short."""
+    """Gives the runs that ended by themselves, and would now be cut short."""
     return [
         one
         for one in after.cuts
@@ -87,7 +89,7 @@ def newly_lost(before: Trial, after: Trial) -> list[Attempt]:
 
 
 def spared(before: Trial, after: Trial) -> list[Attempt]:
-    """These were cut short by concurrency, and would now go on."""
+    """Gives the runs that concurrency cut short, and that would now go on."""
     return [one for one in before.cuts if one.was_replaced and one not in after.cuts and one not in after.unknown]
 
 

@@ -4,9 +4,10 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
-from statistics import median
+from operator import attrgetter
 from typing import NamedTuple
 
+from ci_history.analysis.timing.durations import Durations
 from ci_history.causes.model import Attempt, AttemptKey
 from ci_history.causes.successors import SECONDS_AFTER
 from ci_history.causes.vocabulary import Cause
@@ -31,31 +32,31 @@ class Work:
         self.attempts = [one for one in attempts if one.conclusion not in ("action_required", "startup_failure")]
         self._jobs_of = jobs_of
         self._now = now
-        self._seconds: dict[Attempt, int] = {}
+        self.seconds = cache(self._find_seconds)  # Every trial asks the same.
+        self._finished_seconds = cache(lambda attempt: _worked_seconds(attempt, attempt.last_seen_at))
         self._nearest = cache(self._find_nearest)
         self._finished: dict[str | None, list[Attempt]] = defaultdict(list)
         for attempt in attempts:
             if attempt.conclusion in ("success", "failure") and not attempt.was_replaced:
                 self._finished[attempt.event].append(attempt)
                 self._finished[None].append(attempt)
-                self._seconds[attempt] = _worked_seconds(attempt, attempt.last_seen_at)
 
     @cached_property
     def stored_jobs(self) -> Mapping[AttemptKey, Sequence[TimedJob]]:
         return self._jobs_of(attempt.run_id for attempt in self.attempts)
 
-    def seconds(self, attempt: Attempt) -> int:
+    def _find_seconds(self, attempt: Attempt) -> int:
         if attempt.ended_at is not None and not attempt.was_replaced:
             return _worked_seconds(attempt, attempt.ended_at)
-        usual = [self._seconds[other] for other in self._nearest(attempt)]
+        usual = [self._finished_seconds(other) for other in self._nearest(attempt)]
         at_least = _worked_seconds(attempt, (attempt.stopped_at or self._now) + SECONDS_AFTER + 1)
-        return max(at_least if attempt.status != "pending" else 0, round(median(usual or [0])))
+        return max(at_least if attempt.status != "pending" else 0, round(Durations(usual).median))
 
     def runner_seconds(self, attempt: Attempt) -> float:
         if attempt.run_seconds is not None and not attempt.was_replaced:
             return attempt.run_seconds
         usual = [other.run_seconds for other in self._nearest(attempt) if other.run_seconds is not None]
-        return max(median(usual or [self.seconds(attempt)]), attempt.run_seconds or 0)
+        return max(Durations(usual or [self.seconds(attempt)]).median, attempt.run_seconds or 0)
 
     def jobs(self, attempt: Attempt) -> list[JobWork] | None:
         """A run that has no stored jobs is taken to have its neighbour's. None means that it has no such neighbour."""
@@ -80,11 +81,11 @@ class Work:
         ]
         # Its wait for a runner is not replayed, yet it is known to have held the group until it was cancelled.
         held = (job.ended_at or 0) - (job.created_at or job.started_at or 0) if job.started_at else 0
-        return max(held + SECONDS_AFTER + 1, round(median(usual or [0])))
+        return max(held + SECONDS_AFTER + 1, round(Durations(usual).median))
 
     def _find_nearest(self, attempt: Attempt) -> list[Attempt]:
         finished = self._finished.get(attempt.event) or self._finished[None]
-        middle = bisect_left(finished, attempt.started_at, key=lambda other: other.started_at)
+        middle = bisect_left(finished, attempt.started_at, key=attrgetter("started_at"))
         around = finished[max(0, middle - NEAREST_RUNS) : middle + NEAREST_RUNS]
         return sorted(around, key=lambda other: abs(other.started_at - attempt.started_at))[:NEAREST_RUNS]
 

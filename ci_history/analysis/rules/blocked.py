@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
-from ci_history.analysis.finding import Change, Finding, Sighting, finding_id
+from ci_history.analysis.finding import NOT_IN_A_FILE, Finding, Sighting, finding_id
 from ci_history.analysis.groups.groups import Groups
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.life import life_of
@@ -25,9 +24,8 @@ def find(inputs: RuleInput) -> Iterator[Finding]:
     if not any(attempt.cause == Cause.BLOCKED for attempt in history.attempts):
         return
     going_on = _streaks_by_message(inputs, history.by_workflow.values())
-    for message, streaks in (
-        _streaks_by_message(inputs, map(_up_to_last_block, history.by_workflow.values())) | going_on
-    ).items():
+    ended = _streaks_by_message(inputs, map(_up_to_last_block, history.by_workflow.values()))
+    for message, streaks in (ended | going_on).items():
         attempts = sorted((attempt for streak in streaks for attempt in streak), key=lambda attempt: attempt.started_at)
         passes = _passes_since(inputs, message, attempts)
         is_over = bool(passes) and (message not in going_on or _is_about_the_account(message))
@@ -60,9 +58,9 @@ def _finding(inputs: RuleInput, message: str | None, attempts: list[Attempt], pa
         fix=f"{fix}, and then re-run.",
         url=history.url(attempts[-1]),
         fields={"workflows": workflows, "message": message},
-        life=replace(life, clean_runs_needed=1),
+        life=life._replace(clean_runs_needed=1),
         sightings=list(map(Sighting.of, attempts)),
-        change=Change(declined="the cause is not in a workflow's limits or groups"),
+        change=NOT_IN_A_FILE,
     )
 
 
@@ -105,11 +103,8 @@ def _passes_since(inputs: RuleInput, message: str | None, blocked: list[Attempt]
     last_seen_at = max(attempt.last_seen_at for attempt in same_words)
 
     def where(attempt: Attempt) -> object:
-        return (
-            attempt.workflow_id
-            if _is_about_the_account(message) or attempt.is_for_pull_request
-            else attempt.workflow_branch
-        )
+        is_on_any_branch = _is_about_the_account(message) or attempt.is_for_pull_request
+        return attempt.workflow_id if is_on_any_branch else attempt.workflow_branch
 
     struck = set(map(where, same_words))
     return [

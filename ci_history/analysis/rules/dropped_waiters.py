@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 from ci_history.analysis.finding import Finding
 from ci_history.analysis.groups.faults import Fault
-from ci_history.analysis.groups.findings import GroupWording, cases, victims_of
-from ci_history.analysis.groups.groups import Groups
+from ci_history.analysis.groups.findings import GroupWording, cases
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.rules.stuck_group import jams
-from ci_history.causes.model import Attempt
 from ci_history.words import count
 
 FAULTS = (Fault.DROPPED_WAITER,)
@@ -18,7 +16,7 @@ FAULTS = (Fault.DROPPED_WAITER,)
 def find(inputs: RuleInput) -> Iterator[Finding]:
     # Those have a finding of their own, and a queue would only make them wait for ever.
     behind_a_stuck_run = {attempt for jam in jams(inputs) for attempt in jam.replaced}
-    for case in cases(inputs.groups, inputs.files, FAULTS, behind_a_stuck_run):
+    for case in cases(inputs, FAULTS, behind_a_stuck_run):
         wording = GroupWording(
             title=f"{case.workflow} drops runs that wait for its lock",
             title_once_fixed=f"{case.workflow} no longer drops runs that wait for its lock",
@@ -26,7 +24,3 @@ def find(inputs: RuleInput) -> Iterator[Finding]:
             fix="Let every run wait its turn with queue: max.",
         )
         yield case.finding(Kind.DROPPED_WAITERS, wording)
-
-
-def seen_in(groups: Groups) -> list[Attempt]:
-    return victims_of(groups, FAULTS)

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from ci_history.analysis.finding import Finding
 from ci_history.analysis.groups.faults import Fault
-from ci_history.analysis.groups.findings import GroupCase, GroupWording, cases, victims_of
-from ci_history.analysis.groups.groups import Cancel, Groups
+from ci_history.analysis.groups.findings import GroupCase, GroupWording, cases
+from ci_history.analysis.groups.groups import Cancel
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
-from ci_history.causes.model import Attempt
 from ci_history.words import count
 
 FAULTS = (Fault.OTHER_OCCASION, Fault.OLDER_COMMIT, Fault.RE_RUN)
@@ -17,7 +16,7 @@ _OCCASIONS = {"schedule": "scheduled", "workflow_dispatch": "manual"}
 
 
 def find(inputs: RuleInput) -> Iterator[Finding]:
-    for case in cases(inputs.groups, inputs.files, FAULTS):
+    for case in cases(inputs, FAULTS):
         [(what, _)] = Counter(_what_happens(case, cancel) for cancel in case.counted).most_common(1)
         wording = GroupWording(
             title=f"In {case.workflow}, {what}",
@@ -26,10 +25,6 @@ def find(inputs: RuleInput) -> Iterator[Finding]:
             fix="Give each of these runs its own group.",
         )
         yield case.finding(Kind.LOST_RUN, wording)
-
-
-def seen_in(groups: Groups) -> list[Attempt]:
-    return victims_of(groups, FAULTS)
 
 
 def _what_happens(case: GroupCase, cancel: Cancel) -> str:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ci_history.analysis.finding import Change, Finding, Unjudged, Waste
+from ci_history.analysis.finding import Finding, Unjudged, Waste
 from ci_history.analysis.groups import cures
 from ci_history.analysis.groups.findings import GroupWording, group_finding
 from ci_history.analysis.groups.groups import Groups, Trial
 from ci_history.analysis.groups.replay import LANDING_SECONDS
-from ci_history.analysis.groups.treatment import Treatment, first_that_passes
+from ci_history.analysis.groups.treatment import Treatment, declined, first_that_passes
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.causes.model import Attempt
@@ -117,21 +117,19 @@ def _treat(groups: Groups, outdated: Sequence[Attempt]) -> Treatment:
         return sum(attempt in trial.cuts for attempt in outdated) >= _NEARLY_ALL * len(outdated)
 
     if is_cured(before):
-        return Treatment(Change(declined="in a replay, today's key cancels them"), is_faulty=False)
+        return declined("in a replay, today's key cancels them", is_faulty=False)
     sign = groups.relations.deploy_sign(Site(path))
     if sign and sign.is_certain:
-        declined = (
-            f"{sign.clause}, and a cancel could leave that half done. Move the other jobs to a workflow of their own"
-        )
-        return Treatment(Change(declined=declined), is_faulty=True)
+        risk = f"{sign.clause}, and a cancel could leave that half done"
+        return declined(f"{risk}. Move the other jobs to a workflow of their own", is_faulty=True)
     if "workflow_call" in keys.files[path].triggers and Site(path) not in keys.groups(path):
-        declined = "other workflows can call this file, and a new group in it would act on their runs too"
-        return Treatment(Change(declined=declined), is_faulty=True)
+        reason = "other workflows can call this file, and a new group in it would act on their runs too"
+        return declined(reason, is_faulty=True)
     pushes = [one for one in groups.work(outdated[0].workflow_id).attempts if one.event == "push"]
     on_side_branches = [one for one in pushes if not groups.history.events.is_on_default_branch(one)]
     candidates = cures.cancelling(keys, path, with_side_branches=bool(_kept_going(groups, on_side_branches)))
-    treatment = replace(first_that_passes(groups, before, candidates, is_cured), is_faulty=True)
+    treatment = first_that_passes(groups, before, candidates, is_cured)._replace(is_faulty=True)
     if sign and treatment.advice:
         advice = f"{treatment.advice} Check first, since {sign.clause}, and a cancel could leave that half done."
-        return replace(treatment, advice=advice, change=replace(treatment.change, doubt=sign.clause))
+        return treatment._replace(advice=advice, change=replace(treatment.change, doubt=sign.clause))
     return treatment

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ci_history.analysis.finding import About, Change, Finding, Sighting, Unjudged, Waste, finding_id
+from ci_history.analysis.finding import NOT_IN_A_FILE, About, Finding, Sighting, Unjudged, Waste, finding_id
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.life import life_of
 from ci_history.analysis.rule_input import RuleInput, TroubledRunner
 from ci_history.causes.vocabulary import Cause
-from ci_history.queries.runners import RunnerFailure, Wait
+from ci_history.queries.runners import RunnerFailure
 from ci_history.times import DAY, MINUTE
 from ci_history.words import count, duration
 
@@ -28,8 +28,8 @@ _FIXES = {
 _WRONG_LABEL = "Check the label in runs-on: it may be misspelt or retired, or its runners may be offline."
 
 
-def is_long(wait: Wait) -> bool:
-    return wait.seconds >= max(LONG_WAIT_SECONDS, LONG_WAIT_FACTOR * wait.siblings_seconds)
+def is_long(wait: RunnerFailure) -> bool:
+    return wait.waited_seconds >= max(LONG_WAIT_SECONDS, LONG_WAIT_FACTOR * wait.siblings_seconds)
 
 
 def is_troubled(failures: Sequence[RunnerFailure]) -> bool:
@@ -71,10 +71,8 @@ def _finding(inputs: RuleInput, runner: TroubledRunner) -> Finding:
     mended = None
     if all(failure.waited_seconds for failure in failures):
         longest = duration(max(failure.waited_seconds for failure in failures))
-        figures, fix = (
-            f"{count(len(failures), 'job')} waited up to {longest}, and no job got such a runner meanwhile.",
-            _WRONG_LABEL,
-        )
+        figures = f"{count(len(failures), 'job')} waited up to {longest}, and no job got such a runner meanwhile."
+        fix = _WRONG_LABEL
         mended = "a runner has taken that label since" if max(runner.clean_end_times, default=0) > max(times) else None
     what = " or ".join(_TITLES[cause] for cause, _ in causes)
     life = life_of(times, runner.clean_end_times, history.as_of, mended=mended, unfetched=unfetched)
@@ -90,7 +88,7 @@ def _finding(inputs: RuleInput, runner: TroubledRunner) -> Finding:
         life=life.seen_earlier(runner.first_failed_at),
         sightings=sorted(sightings.values()),
         waste=Waste(job_ids=[failure.job_id for failure in failures]),
-        change=Change(declined="the cause is not in a workflow's limits or groups"),
+        change=NOT_IN_A_FILE,
     )
 
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from ci_history.analysis.finding import Finding
 from ci_history.analysis.groups.faults import Fault
-from ci_history.analysis.groups.findings import GroupCase, GroupWording, cases, victims_of
-from ci_history.analysis.groups.groups import Cancel, Groups
+from ci_history.analysis.groups.findings import GroupCase, GroupWording, cases
+from ci_history.analysis.groups.groups import Cancel
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
-from ci_history.causes.model import Attempt
 from ci_history.words import count
 
 FAULTS = (Fault.SAME_COMMIT,)
@@ -22,7 +21,7 @@ _ACTIONS = {"labeled": "a label", "unlabeled": "a label", "edited": "an edit"}
 
 
 def find(inputs: RuleInput) -> Iterator[Finding]:
-    for case in cases(inputs.groups, inputs.files, FAULTS):
+    for case in cases(inputs, FAULTS):
         [(culprit, _)] = Counter(_culprit(case, cancel) for cancel in case.counted).most_common(1)
         skipped = sum(bool(cancel.culprit and cancel.culprit.conclusion == "skipped") for cancel in case.counted)
         undone = f" The new run was skipped {count(skipped, 'time')}, so the work was never done." if skipped else ""
@@ -33,10 +32,6 @@ def find(inputs: RuleInput) -> Iterator[Finding]:
             fix="Let only a new commit cancel a run.",
         )
         yield case.finding(Kind.SAME_COMMIT, wording)
-
-
-def seen_in(groups: Groups) -> list[Attempt]:
-    return victims_of(groups, FAULTS)
 
 
 def _culprit(case: GroupCase, cancel: Cancel) -> str:

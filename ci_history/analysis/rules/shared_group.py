@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from ci_history.analysis.finding import Finding
 from ci_history.analysis.groups.faults import Fault
-from ci_history.analysis.groups.findings import GroupCase, GroupWording, cases, victims_of
-from ci_history.analysis.groups.groups import Cancel, Groups
+from ci_history.analysis.groups.findings import GroupCase, GroupWording, cases
+from ci_history.analysis.groups.groups import Cancel
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
-from ci_history.causes.model import Attempt
 from ci_history.words import count
 from ci_history.workflows.events import ISSUE_EVENTS, PULL_REQUEST_EVENTS
 
@@ -18,12 +17,8 @@ _OWN_JOBS = "its own jobs"
 
 
 def find(inputs: RuleInput) -> Iterator[Finding]:
-    for case in cases(inputs.groups, inputs.files, FAULTS):
+    for case in cases(inputs, FAULTS):
         yield case.finding(Kind.SHARED_GROUP, _wording(case))
-
-
-def seen_in(groups: Groups) -> list[Attempt]:
-    return victims_of(groups, FAULTS)
 
 
 def _wording(case: GroupCase) -> GroupWording:

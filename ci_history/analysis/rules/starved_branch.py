@@ -6,8 +6,7 @@ from itertools import groupby, pairwise
 
 from ci_history.analysis.finding import Finding
 from ci_history.analysis.groups.faults import Fault
-from ci_history.analysis.groups.findings import GroupCase, GroupWording, cases, victims_of
-from ci_history.analysis.groups.groups import Groups
+from ci_history.analysis.groups.findings import GroupCase, GroupWording, cases
 from ci_history.analysis.kinds import Kind
 from ci_history.analysis.rule_input import RuleInput
 from ci_history.analysis.rules.stuck_group import jams
@@ -24,7 +23,7 @@ def find(inputs: RuleInput) -> Iterator[Finding]:
     history = inputs.history
     # Those have a finding of their own, and another fix.
     stuck = {jam.waiter.workflow_id for jam in jams(inputs) if jam.starves_branch(history)}
-    for case in cases(inputs.groups, inputs.files, FAULTS):
+    for case in cases(inputs, FAULTS):
         on_branch = [
             attempt
             for attempt in history.unfiltered_by_workflow[case.workflow_id]
@@ -32,10 +31,6 @@ def find(inputs: RuleInput) -> Iterator[Finding]:
         ]
         if case.workflow_id not in stuck and (wording := _wording(case, history.counted(on_branch))):
             yield case.finding(Kind.STARVED_BRANCH, wording, on_branch)
-
-
-def seen_in(groups: Groups) -> list[Attempt]:
-    return victims_of(groups, FAULTS)
 
 
 def _wording(case: GroupCase, on_branch: list[Attempt]) -> GroupWording | None:

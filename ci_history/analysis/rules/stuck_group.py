@@ -1,7 +1,8 @@
 """A run, or one job of it, has held its group for over a day while it waits, and those behind it are dropped."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from ci_history.analysis.finding import NO_FILE, Change, Finding, Place, Sighting, Unjudged, finding_id
 from ci_history.analysis.groups.findings import group_place
@@ -37,8 +38,7 @@ jobs:
     concurrency: production  # here, not on the workflow"""
 
 
-@dataclass(frozen=True)
-class Jam:
+class Jam(NamedTuple):
     waiter: Attempt
     job: str | None  # This is None where the whole run holds the group.
     replaced: list[Attempt]
@@ -94,7 +94,7 @@ def _finding(inputs: RuleInput, jam: Jam) -> Finding:
         yaml=_YAML if workflow.has_file else None,
         url=history.url(waiter),
         place=_place(inputs, jam),
-        life=replace(life, clean_runs_needed=1, back_at=life.first_seen_at),
+        life=life._replace(clean_runs_needed=1, back_at=life.first_seen_at),
         sightings=list(map(Sighting.of, jam.replaced)),
         holders=[waiter.run_id],
         change=Change(declined="it takes a person to approve or cancel that run"),

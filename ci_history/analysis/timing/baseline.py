@@ -31,10 +31,11 @@ class Baseline:
         """Both lists are in order of starting. `latest` are the runs that passed or timed out."""
         self.greens = greens[-LATEST_GREENS:]
         self.current = _at_current_pace(self.greens)
-        self.job = Durations(run.seconds for run in self.current)
+        self.job = Durations.of(self.current)
         self._steps = steps
         self._latest = latest[-STAYS_SLOW:]
         self.crowds = cache(self._crowds)  # Every timeout at one limit asks the same.
+        self.lately = cache(lambda step: Durations(seconds for _, seconds in self._passes(step)))
 
     @property
     def is_enough(self) -> bool:
@@ -47,7 +48,7 @@ class Baseline:
     def step(self, name: str) -> Durations:
         return self._current_steps.get(name, _NEVER_PASSED)
 
-    def passes(self, step: str | None) -> list[tuple[Execution, int]]:
+    def _passes(self, step: str | None) -> list[tuple[Execution, int]]:
         """Gives the seconds of a step, or of the whole job, in each of the latest greens."""
         return self._passes_by_step.get(step, []) if step else [(run, run.seconds) for run in self.greens]
 
@@ -83,7 +84,7 @@ class Baseline:
         since = self.current[0].started_at if self.current else 0
         return [
             (run, seconds)
-            for run, seconds in self.passes(step)
+            for run, seconds in self._passes(step)
             if run.started_at >= since and (step or not self._is_long_by_a_stall(run, limit_seconds))
         ]
 
@@ -116,6 +117,21 @@ class Baseline:
             name: Durations(seconds for run, seconds in passes if run.started_at >= self.current[0].started_at)
             for name, passes in self._passes_by_step.items()
         }
+
+
+def may_be_slower(greens: Sequence[Execution], other: Durations) -> bool:
+    """Whether a baseline of these greens can lie above the other sample, wherever its current pace began.
+
+    It cannot if a quarter of them are quick, counting back to any point. That is far cheaper to tell than the pace.
+    """
+    quick = 0
+    for size, run in enumerate(reversed(greens), 1):
+        quick += run.seconds <= other.p75
+        if size >= FEWEST_AT_A_SLOWER_PACE and 4 * quick < size:
+            return True
+        if 4 * quick >= len(greens):
+            break
+    return False
 
 
 def _at_current_pace(greens: Sequence[Execution]) -> Sequence[Execution]:

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ci_history.analysis.finding import NO_FILE, About, Change, Finding, Place, Sighting, Unjudged, Waste, finding_id
 from ci_history.analysis.kinds import Kind
@@ -26,7 +27,7 @@ _TIMEOUT_KINDS = {LimitVerdict.HANGS: Kind.HANG, LimitVerdict.TIGHT: Kind.TIGHT_
 
 @dataclass(frozen=True, kw_only=True)
 class JobWording:
-    """The titles follow the job's name."""
+    """A rule's words for one finding. The titles follow the job's name."""
 
     title: str
     title_once_fixed: str
@@ -38,8 +39,7 @@ class JobWording:
     fields: Mapping[str, object] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class JobCase:
+class JobCase(NamedTuple):
     """A trouble that the period has seen."""
 
     judgement: Judgement
@@ -79,7 +79,7 @@ class JobCase:
     def finding(self, kind: Kind, wording: JobWording, stands_in_for: Iterable[Kind] = ()) -> Finding:
         history, trouble = self.series.history, self.trouble
         runs = self.series.counted(trouble.all_runs)
-        sightings = [Sighting(run.ended_at, run.run_id, run.attempt, run.job_id) for run in runs]
+        sightings = list(map(Sighting.of_job, runs))
         name = f"{history.workflow(self.key[0])} / {self.key[1]}"
         also = [_TIMEOUT_KINDS[other.verdict] for other in trouble.also]
         return Finding(
@@ -165,7 +165,7 @@ def doubts(judgements: Iterable[Judgement], kinds: tuple[Kind, ...]) -> Iterator
     """Speaks of the jobs that timed out, and that there is too little data to judge."""
     for judgement in judgements:
         series = judgement.series
-        runs = series.counted(one.run for one in judgement.overruns if one.run.timed_out)
+        runs = [one.run for one in judgement.timeouts]
         if runs and (doubt := _doubt(judgement)):
             reason, awaits_sync = doubt
             name = f"{series.history.workflow(runs[-1].workflow_id)} / {runs[-1].job}"

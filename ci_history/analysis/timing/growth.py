@@ -2,20 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from ci_history.analysis.timing.baseline import FEWEST_AT_A_SLOWER_PACE, RECENT_GREENS
 from ci_history.analysis.timing.durations import Durations, best_split
 from ci_history.analysis.timing.series import JobSeries, Leg, sizing_since
 from ci_history.queries.executions import Execution, Steps
 
-_FEWEST_TO_COMPARE = FEWEST_AT_A_SLOWER_PACE
 _LEAST_GROWTH = 1.05  # Less is not worth a sentence, however sure it is.
 
 
-@dataclass(frozen=True)
-class Growth:
+class Growth(NamedTuple):
     before_seconds: float
     after_seconds: float
     step: "StepGrowth | None"
@@ -23,8 +21,7 @@ class Growth:
     commits: tuple[str, str] | None
 
 
-@dataclass(frozen=True)
-class StepGrowth:
+class StepGrowth(NamedTuple):
     name: str
     before_seconds: float
     after_seconds: float
@@ -33,20 +30,20 @@ class StepGrowth:
 def change_of_median(greens: Sequence[Execution]) -> float | None:
     """Compares the first runs with the last. Gives None unless the two samples lie apart."""
     size = min(RECENT_GREENS, len(greens) // 2)
-    if size < _FEWEST_TO_COMPARE:
+    if size < FEWEST_AT_A_SLOWER_PACE:
         return None
-    before, after = _durations(greens[:size]), _durations(greens[-size:])
+    before, after = Durations.of(greens[:size]), Durations.of(greens[-size:])
     is_clear = after.is_above(before) or before.is_above(after)
     return after.median / before.median - 1 if is_clear and before.median else None
 
 
 def growth(series: JobSeries, leg: Leg) -> Growth | None:
     greens = [run for run in leg.greens if run.created_at >= sizing_since(series.history)]
-    split = best_split([run.seconds for run in greens], _FEWEST_TO_COMPARE)
+    split = best_split([run.seconds for run in greens], FEWEST_AT_A_SLOWER_PACE)
     if split is None:
         return None
     first, last = greens[:split][:RECENT_GREENS], greens[split:][-RECENT_GREENS:]
-    before, after = _durations(first), _durations(last)
+    before, after = Durations.of(first), Durations.of(last)
     if not after.is_above(before) or after.median < _LEAST_GROWTH * before.median:
         return None
     commits = _sudden_change(series, greens, split, after.median - before.median)
@@ -69,8 +66,8 @@ def _sudden_change(
     series: JobSeries, greens: Sequence[Execution], split: int, whole_gain: float
 ) -> tuple[str, str] | None:
     """The first slow run's own commit is often innocent, so this gives the whole range."""
-    just_before = _durations(greens[:split][-_FEWEST_TO_COMPARE:]).median
-    just_after = _durations(greens[split:][:_FEWEST_TO_COMPARE]).median
+    just_before = Durations.of(greens[:split][-FEWEST_AT_A_SLOWER_PACE:]).median
+    just_after = Durations.of(greens[split:][:FEWEST_AT_A_SLOWER_PACE]).median
     if just_after - just_before < whole_gain / 2:
         return None
     midway = (just_before + just_after) / 2
@@ -81,10 +78,6 @@ def _sudden_change(
     quick, slow = min(crossings, key=lambda pair: abs(pair[1].started_at - greens[split].started_at))
     is_a_range = quick.head_sha and slow.head_sha and quick.head_sha != slow.head_sha
     return (quick.head_sha or "", slow.head_sha or "") if is_a_range else None
-
-
-def _durations(runs: Sequence[Execution]) -> Durations:
-    return Durations(run.seconds for run in runs)
 
 
 def _step_durations(steps: Steps, runs: Sequence[Execution]) -> dict[str, Durations]:

@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
 from ci_history.analysis.life import Life, life_of
 from ci_history.analysis.timing import mending, remedies
@@ -19,7 +20,7 @@ LONG_STREAK = 5  # A shorter row that is over may be a hang's bad luck, and is j
 
 
 class LimitVerdict(StrEnum):
-    """The worst comes first."""
+    """How a job stands against its limit. The worst verdict comes first."""
 
     ALWAYS = "always"
     HANGS = "hangs"
@@ -30,8 +31,7 @@ class LimitVerdict(StrEnum):
     OK = "ok"
 
 
-@dataclass(frozen=True)
-class Trouble:
+class Trouble(NamedTuple):
     verdict: LimitVerdict
     worst: JudgedLeg
     overruns: Sequence[Overrun]  # These are of all stored history, in order of starting.
@@ -61,11 +61,15 @@ class Judgement:
         return _in_order(self.legs)
 
     @cached_property
+    def timeouts(self) -> list[Overrun]:
+        """The timeouts that the period and the filters count."""
+        return [one for one in self.overruns if one.run.timed_out and self.series.counted([one.run])]
+
+    @cached_property
     def unexplained(self) -> list[Overrun]:
-        """These are the period's timeouts that belong to no trouble."""
+        """The counted timeouts that belong to no trouble."""
         explained = {run.job_id for trouble in self.troubles for run in trouble.all_runs}
-        counted = set(self.series.counted(one.run for one in self.overruns if one.run.timed_out))
-        return [one for one in self.overruns if one.run in counted and one.run.job_id not in explained]
+        return [one for one in self.timeouts if one.run.job_id not in explained]
 
     def leg_of(self, key: JobKey) -> JudgedLeg:
         return _by_key(self.legs)[key]
@@ -148,18 +152,15 @@ def _tight(series: JobSeries, legs: Sequence[JudgedLeg], slow: Sequence[Overrun]
     leg_of = _by_key(legs)
     read = [one for one in slow if one.reading is Reading.SLOW]
     # Only the latest overrun at each limit, on each leg and side branch, can tell whether that one is over.
-    latest = {(one.run.key, one.limited_step, one.run.limit_seconds, series.side_branch(one.run)): one for one in read}
-    mended = {case: mending.what_mended(series, leg_of[case[0]], one) for case, one in latest.items()}
-    live = [
-        one
-        for one in read
-        if not mended[one.run.key, one.limited_step, one.run.limit_seconds, series.side_branch(one.run)]
-    ]
+    cases = [(one.run.key, one.limited_step, one.run.limit_seconds, series.side_branch(one.run)) for one in read]
+    latest = dict(zip(cases, read, strict=True))
+    mended = {case: mending.what_mended(series, leg_of[one.run.key], one) for case, one in latest.items()}
+    live = [one for case, one in zip(cases, read, strict=True) if not mended[case]]
     worst = _with_most(series, legs, live or read)
     if not live:
-        life = _life(series, legs, slow, mended=mending.what_mended(series, leg_of[read[-1].run.key], read[-1]))
+        life = _life(series, legs, slow, mended=mended[cases[-1]])
         return Trouble(LimitVerdict.TIGHT, worst, slow, [one.run for one in slow], life, Remedy())
-    is_still_tight = any(mending.is_still_tight(series, leg_of[case[0]], one) for case, one in latest.items())
+    is_still_tight = any(mending.is_still_tight(series, leg_of[one.run.key], one) for one in latest.values())
     seen = [one for one in slow if one.run <= live[-1].run or one.reading is Reading.NOT_FETCHED]
     life = _life(series, legs, seen, is_still_possible=is_still_tight)
     for_this_file = [one for one in live if not mending.has_room(series, leg_of[one.run.key], one)]
@@ -170,23 +171,16 @@ def _tight(series: JobSeries, legs: Sequence[JudgedLeg], slow: Sequence[Overrun]
 def _hangs(series: JobSeries, legs: Sequence[JudgedLeg], hung: Sequence[Overrun]) -> Trouble:
     worst = _with_most(series, legs, hung)
     life = _life(series, legs, hung, contained=mending.what_contained(series, hung))
-    return Trouble(
-        LimitVerdict.HANGS,
-        worst,
-        hung,
-        [one.run for one in hung],
-        life,
-        remedies.earlier_stop(series, legs, worst, hung),
-    )
+    remedy = remedies.earlier_stop(series, legs, worst, hung)
+    return Trouble(LimitVerdict.HANGS, worst, hung, [one.run for one in hung], life, remedy)
 
 
 def _near(series: JobSeries, legs: Sequence[JudgedLeg], worst: JudgedLeg) -> Trouble:
     near = worst.near_runs(worst.leg.greens)
     clean = _ends(set(worst.leg.greens).difference(near))
     life = life_of(_ends(near), clean, series.history.as_of, is_still_possible=True)
-    return Trouble(
-        LimitVerdict.NEAR, worst, (), worst.near_runs(worst.recent), life, remedies.more_time(series, legs, worst, ())
-    )
+    remedy = remedies.more_time(series, legs, worst, ())
+    return Trouble(LimitVerdict.NEAR, worst, (), worst.near_runs(worst.recent), life, remedy)
 
 
 def _life(
@@ -220,7 +214,7 @@ def _life(
 
 
 def _with_one_active(series: JobSeries, troubles: list[Trouble]) -> list[Trouble]:
-    """A row of timeouts leads, and otherwise what was seen most. In a tie that is the one whose advice is safer."""
+    """Merges the active troubles. A row of timeouts leads, else the most seen, and in a tie the safer advice."""
     active = [trouble for trouble in troubles if trouble.life.is_active and series.counted(trouble.runs)]
     if len(active) < 2:
         return troubles
@@ -234,12 +228,12 @@ def _with_one_active(series: JobSeries, troubles: list[Trouble]) -> list[Trouble
         },
         cap_minutes=next((one.cap_minutes for one in needs_time if one.cap_minutes), None),
     )
-    merged = replace(lead, remedy=remedy, also=[trouble for trouble in active if trouble is not lead])
+    merged = lead._replace(remedy=remedy, also=[trouble for trouble in active if trouble is not lead])
     return [merged, *(trouble for trouble in troubles if not any(trouble is one for one in active))]
 
 
 def _with_most(series: JobSeries, legs: Sequence[JudgedLeg], overruns: Sequence[Overrun]) -> JudgedLeg:
-    """A finding is named for this leg, so it should be one that the period has seen."""
+    """Picks the leg with most overruns. A finding is named for it, so the period's overruns decide."""
     runs = [one.run for one in overruns if one.reading is not Reading.NOT_FETCHED]
     seen = Counter(run.key for run in series.counted(runs) or runs)
     return max(legs, key=lambda leg: sum(seen[key] for key in leg.leg.keys))

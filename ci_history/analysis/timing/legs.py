@@ -1,28 +1,36 @@
 """Holds one leg of a job against its limit, and reads each of its overruns."""
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cache
 from operator import attrgetter
+from typing import NamedTuple
 
+from ci_history.analysis.grouping import grouped
 from ci_history.analysis.timing import overruns, sizing
-from ci_history.analysis.timing.baseline import LATEST_GREENS, NEAR_SHARE, STALL_FACTOR, STAYS_SLOW, Baseline
+from ci_history.analysis.timing.baseline import (
+    LATEST_GREENS,
+    NEAR_SHARE,
+    STALL_FACTOR,
+    STAYS_SLOW,
+    Baseline,
+    may_be_slower,
+)
 from ci_history.analysis.timing.durations import ENOUGH_GREENS, Durations
 from ci_history.analysis.timing.overruns import Overrun
 from ci_history.analysis.timing.series import JobSeries, Leg
 from ci_history.analysis.timing.streaks import Streak, latest_streak
 from ci_history.causes.vocabulary import Cause
-from ci_history.queries.executions import Execution, Steps
+from ci_history.queries.executions import Execution, JobKey, Steps
 from ci_history.times import MINUTE
 from ci_history.workflows.model import Trace
 
 _OTHER_WORK = 1.5  # A caller or a branch whose runs take this many times as long has more to do.
 
+_branch = attrgetter("is_fork", "branch")
 
-@dataclass(frozen=True)
-class JudgedLeg:
+
+class JudgedLeg(NamedTuple):
     leg: Leg
     baseline: Baseline
     cap_minutes: int | None
@@ -41,7 +49,7 @@ class JudgedLeg:
     def room_seconds(self) -> int | None:
         if not self.recent or not self.file_minutes:
             return None
-        return self.file_minutes * MINUTE - Durations(run.seconds for run in self.recent).p95
+        return self.file_minutes * MINUTE - Durations.of(self.recent).p95
 
     @property
     def is_near(self) -> bool:
@@ -79,7 +87,7 @@ def judge_leg(series: JobSeries, leg: Leg) -> JudgedLeg:
 
 
 def _cap(runs: Sequence[Execution]) -> int | None:
-    """Goes by the runner of the latest run."""
+    """Gives the minutes after which the latest run's runner stops any job."""
     longest_green = max((run.seconds for run in runs[-LATEST_GREENS:] if run.passed), default=0)
     return sizing.runner_cap(next((run.runner for run in reversed(runs) if run.runner), None), longest_green)
 
@@ -88,16 +96,14 @@ def _near_runs(greens: Sequence[Execution], minutes: int) -> list[Execution]:
     return [run for run in greens if run.seconds > NEAR_SHARE * minutes * MINUTE]
 
 
-def _branch(run: Execution) -> tuple[bool, str | None]:
-    return run.is_fork, run.branch
-
-
 def _under_this_limit(series: JobSeries, greens: Sequence[Execution], minutes: int | None) -> Sequence[Execution]:
     """A run that outlasted the limit and passed had another file, so its branch tells nothing of this one.
 
     If that is the default branch, the limit has been lowered since, and every earlier run is from the old one.
     """
     too_long = [run for run in greens if minutes and run.seconds > minutes * MINUTE + sizing.GRACE_SECONDS]
+    if not too_long:
+        return greens
     lowered_at = max((run.started_at for run in too_long if series.is_on_default_branch(run)), default=0)
     own_files = {_branch(run) for run in too_long if not series.is_on_default_branch(run)}
     return [run for run in greens if run.started_at > lowered_at and _branch(run) not in own_files]
@@ -118,22 +124,26 @@ def _read_overruns(series: JobSeries, leg: Leg, today: Baseline) -> list[Overrun
     suspects = [run for run in leg.runs if not run.passed and overruns.is_overrun(run, today)]
     if not suspects:
         return []
-    by_caller, by_branch = _grouped(leg.greens, attrgetter("key")), _grouped(leg.greens, _branch)
+    by_caller, by_branch = grouped(leg.greens, attrgetter("workflow_id", "job")), grouped(leg.greens, _branch)
+
+    @cache
+    def slower_like(key: JobKey, branch: tuple[bool, str | None]) -> list[Baseline]:
+        likes = [by_caller[key][-LATEST_GREENS:], by_branch[branch][-LATEST_GREENS:]]
+        return [Baseline(like, series.steps) for like in likes if Durations.of(like).is_above(today.job, _OTHER_WORK)]
 
     @cache
     def as_it_was(greens_before: int) -> Baseline:
-        return Baseline(leg.greens[max(0, greens_before - LATEST_GREENS) : greens_before], series.steps)
+        greens = leg.greens[max(0, greens_before - LATEST_GREENS) : greens_before]
+        then = Baseline(greens, series.steps) if may_be_slower(greens, today.job) else today
+        return then if then.is_enough and then.job.is_above(today.job) else today
 
     def baseline_for(run: Execution) -> Baseline:
-        """Today's serves, unless this run's own like are known to take longer."""
-        for like in (by_caller[run.key], by_branch[_branch(run)]):
-            own = Durations(green.seconds for green in like[-LATEST_GREENS:])
+        """Gives today's baseline, unless this run's caller, branch or time is known for longer runs."""
+        for like in slower_like(run.key, _branch(run)):
             # A few slower runs are no excuse for one that is far longer still.
-            may_explain_it = own.is_enough or run.seconds < STALL_FACTOR * own.longest
-            if may_explain_it and own.is_above(today.job, _OTHER_WORK):
-                return Baseline(like, series.steps)
-        then = as_it_was(bisect_left(leg.greens, run))
-        return then if then.is_enough and then.job.is_above(today.job) else today
+            if like.is_enough or run.seconds < STALL_FACTOR * Durations.of(like.greens).longest:
+                return like
+        return as_it_was(bisect_left(leg.greens, run))
 
     confirmed = [(run, baseline) for run in suspects if overruns.is_overrun(run, baseline := baseline_for(run))]
     steps = series.steps.of([run for run, _ in confirmed])
@@ -141,10 +151,3 @@ def _read_overruns(series: JobSeries, leg: Leg, today: Baseline) -> list[Overrun
         overruns.read(run, its_steps, baseline, series.step_in_file)
         for (run, baseline), its_steps in zip(confirmed, steps, strict=True)
     ]
-
-
-def _grouped(runs: Sequence[Execution], key: Callable[[Execution], Hashable]) -> dict[Hashable, list[Execution]]:
-    groups = defaultdict(list)
-    for run in runs:
-        groups[key(run)].append(run)
-    return groups

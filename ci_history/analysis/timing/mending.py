@@ -1,8 +1,8 @@
 """What the file, or later runs, show to have changed since an overrun."""
 
 from collections.abc import Sequence
-from statistics import median
 
+from ci_history.analysis.timing.durations import Durations
 from ci_history.analysis.timing.legs import JudgedLeg
 from ci_history.analysis.timing.overruns import Overrun
 from ci_history.analysis.timing.series import JobSeries
@@ -34,7 +34,7 @@ def what_mended(series: JobSeries, leg: JudgedLeg, slow: Overrun) -> str | None:
 
 
 def has_room(series: JobSeries, leg: JudgedLeg, slow: Overrun) -> bool:
-    """Goes by the default branch's file."""
+    """Whether the default branch's file has raised the limit that ended this run, and by enough."""
     allowed = allowed_seconds(series, leg, slow)
     if allowed is None or allowed < _REAL_RAISE * _hit_seconds(slow):
         return False
@@ -69,7 +69,7 @@ def what_contained(series: JobSeries, hung: Sequence[Overrun]) -> str | None:
         if step is None or step.limit_minutes is None or series.side_branch(latest.run):
             return None
         seconds += step.limit_minutes * MINUTE - latest.step.seconds
-    before = median(unlimited)
+    before = Durations(unlimited).median
     return f"now costs {duration(seconds)}, not {duration(before)}" if seconds < _MUCH_CHEAPER * before else None
 
 

@@ -1,11 +1,10 @@
 """Reads a run that took far longer than normal by its steps: was it stuck, or slow?"""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from ci_history.analysis.timing.baseline import MINUTES_MORE, NORMAL_SLACK, STALL_FACTOR, Baseline
-from ci_history.analysis.timing.durations import ENOUGH_GREENS, Durations
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries.executions import Execution, TimedStep
 from ci_history.workflows.model import StepDefinition
@@ -26,8 +25,7 @@ class Reading(StrEnum):
     NOT_FETCHED = "not_fetched"  # Its steps are still to come.
 
 
-@dataclass(frozen=True)
-class Overrun:
+class Overrun(NamedTuple):
     run: Execution
     baseline: Baseline
     reading: Reading
@@ -90,9 +88,9 @@ def _sole(steps: list[TimedStep], in_file: StepInFile) -> TimedStep | None:
 
 def _is_stuck(seconds: int, baseline: Baseline, step: str | None) -> bool:
     normal = baseline.step(step) if step else baseline.job
-    lately = Durations(each for _, each in baseline.passes(step))
+    lately = baseline.lately(step)
     is_far_longer = seconds >= max(STALL_FACTOR * normal.p95, normal.p95 + MINUTES_MORE)
-    return len(lately) >= ENOUGH_GREENS and is_far_longer and lately.longest < NEARLY * seconds
+    return lately.is_enough and is_far_longer and lately.longest < NEARLY * seconds
 
 
 def _were_normal(finished: Sequence[TimedStep], baseline: Baseline, hang_seconds: float) -> bool:

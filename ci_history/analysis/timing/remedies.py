@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ci_history.analysis.grouping import grouped
 from ci_history.analysis.timing import sizing
 from ci_history.analysis.timing.durations import Durations
 from ci_history.analysis.timing.legs import JudgedLeg
@@ -17,7 +18,7 @@ from ci_history.workflows.model import DEFAULT_MINUTES, LimitState
 
 @dataclass(frozen=True)
 class Remedy:
-    """None, and no entry, leave a limit as it is."""
+    """The new limits for one job. None, and no entry, leave a limit as it is."""
 
     job_minutes: int | None = None
     step_minutes: Mapping[str, int] = field(default_factory=dict)
@@ -25,10 +26,8 @@ class Remedy:
 
 
 def more_time(series: JobSeries, legs: Sequence[JudgedLeg], worst: JudgedLeg, stopped: Sequence[Overrun]) -> Remedy:
-    """With nothing stopped, it is the job's own limit that is raised."""
-    by_step: dict[str | None, list[Overrun]] = defaultdict(list)
-    for one in stopped:
-        by_step[one.limited_step].append(one)
+    """Raises the limits that ended the `stopped` runs, or the job's own if there are none."""
+    by_step = grouped(stopped, lambda one: one.limited_step)
     p95 = max(leg.baseline.job.p95 for leg in legs if leg.file_minutes == worst.file_minutes)
     wanted, step_minutes = 0, {}
     if None in by_step or not stopped:
@@ -64,13 +63,13 @@ def earlier_stop(series: JobSeries, legs: Sequence[JudgedLeg], worst: JudgedLeg,
 def first_limit(series: JobSeries, legs: Sequence[JudgedLeg]) -> int | None:
     """Gives None where that would be no lower than what the job has, or the runs are not of today's job."""
     p95 = max(leg.baseline.job.p95 for leg in legs)
-    minutes = sizing.first_limit(p95, Durations(run.seconds for run in greens_to_serve(series, legs)).longest)
+    minutes = sizing.first_limit(p95, Durations.of(greens_to_serve(series, legs)).longest)
     allowed = max(leg.limit_minutes or DEFAULT_MINUTES for leg in legs)
     return minutes if minutes < allowed and not has_untried_step(series, legs) else None
 
 
 def greens_to_serve(series: JobSeries, legs: Sequence[JudgedLeg]) -> list[Execution]:
-    """A new limit must stop none of these, whatever the filters."""
+    """Gives the green runs that a new limit must not stop, whatever the filters."""
     since = sizing_since(series.history)
     return [
         run
@@ -81,7 +80,7 @@ def greens_to_serve(series: JobSeries, legs: Sequence[JudgedLeg]) -> list[Execut
 
 
 def has_untried_step(series: JobSeries, legs: Sequence[JudgedLeg]) -> bool:
-    """The file has changed since the job last passed, and has a step that none of its runs had."""
+    """Whether the file has changed since the job last passed, and has a step that none of its runs had."""
     latest = [leg.leg.greens[-1] for leg in legs if leg.leg.greens]
     changed_at = series.files.parsed.changed_at.get(series.trace.path) if series.trace else None
     if not latest or not changed_at or changed_at < max(run.created_at for run in latest) or not series.in_file:

@@ -1,9 +1,10 @@
 """The rows of `limits`, and of the report's `time_limits`."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from ci_history.analysis.grouping import grouped
 from ci_history.analysis.life import QUIET_SECONDS
 from ci_history.analysis.timing import remedies
 from ci_history.analysis.timing.durations import Durations
@@ -60,8 +61,7 @@ class LimitRow:
         )
 
 
-@dataclass(frozen=True)
-class HitLimit:
+class HitLimit(NamedTuple):
     """One job name's timeouts at one limit. For a step's own limit, the durations are those of that step."""
 
     repo: str
@@ -109,8 +109,8 @@ def limit_row(judgement: Judgement) -> LimitRow | None:
         limit_minutes=trace.timeout_minutes if trace and shown.file_minutes else effective,
         effective_minutes=effective,
         greens=greens,
-        durations=Durations(run.seconds for run in greens),
-        timeouts=series.counted(one.run for one in judgement.overruns if one.run.timed_out),
+        durations=Durations.of(greens),
+        timeouts=[one.run for one in judgement.timeouts],
         suggested_minutes=suggested if workflow.has_file else None,
         has_patch=bool(trace and trouble and (trouble.remedy.job_minutes or trouble.remedy.step_minutes)),
         verdict=verdict,
@@ -120,10 +120,7 @@ def limit_row(judgement: Judgement) -> LimitRow | None:
 
 
 def hit_limits(judgement: Judgement) -> list[HitLimit]:
-    series, by_limit = judgement.series, defaultdict(list)
-    for one in judgement.overruns:
-        if one.run.timed_out and series.counted([one.run]):
-            by_limit[one.run.key, one.run.cause, one.run.limit_seconds].append(one)
+    by_limit = grouped(judgement.timeouts, lambda one: (one.run.key, one.run.cause, one.run.limit_seconds))
     return [_hit_limit(judgement, timeouts) for timeouts in by_limit.values()]
 
 
@@ -137,10 +134,8 @@ def _verdict(judgement: Judgement, shown: JudgedLeg) -> tuple[LimitVerdict, int 
         one.run.ended_at > lately and (one.limited_step or one.run.limit_seconds == (shown.file_minutes or 0) * MINUTE)
         for one in judgement.unexplained
     )
-    return (
-        LimitVerdict.UNKNOWN if shown.room_seconds is None or shown.is_near or still_applies else LimitVerdict.OK,
-        None,
-    )
+    is_unknown = shown.room_seconds is None or shown.is_near or still_applies
+    return LimitVerdict.UNKNOWN if is_unknown else LimitVerdict.OK, None
 
 
 def _slowest(legs: Sequence[JudgedLeg]) -> JudgedLeg:

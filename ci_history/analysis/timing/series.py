@@ -43,7 +43,7 @@ class JobSeries:
 
     @property
     def in_file(self) -> JobDefinition | None:
-        """Asking for it parses the file."""
+        """The job's definition. Asking for it parses the file."""
         return self.files.job(self.trace)
 
     @cached_property

@@ -1,7 +1,7 @@
 """Finds a job's latest row of timeouts, and the commits between which it began."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ci_history.analysis.timing.overruns import Overrun
 from ci_history.analysis.timing.series import JobSeries, Leg
@@ -10,8 +10,7 @@ from ci_history.queries.executions import Execution
 FEWEST_IN_A_ROW = 3
 
 
-@dataclass(frozen=True)
-class Streak:
+class Streak(NamedTuple):
     timeouts: Sequence[Overrun]
     last_good: Execution | None
     passes_since: Sequence[Execution]

@@ -1,12 +1,12 @@
 """Reads what the rules need of one repository. Where that would be slow, a rule says first what can matter."""
 
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
 from ci_history.analysis.files import Files
+from ci_history.analysis.grouping import grouped
 from ci_history.analysis.groups.groups import Groups
 from ci_history.analysis.history import History
 from ci_history.analysis.rule_input import RuleInput, TroubledRunner, Waiter
@@ -98,18 +98,19 @@ def _troubled_runners(
 ) -> list[TroubledRunner]:
     if not any(attempt.cause for attempt in history.attempts):
         return []
-    by_pool = defaultdict(list)
-    for failure in runners.failures(db, selection):
-        by_pool[failure.pool].append(failure)
-    for wait in filter(
-        runner_trouble.is_long, runners.cancelled_waits(db, selection, runner_trouble.LONG_WAIT_SECONDS)
-    ):
-        job = files.job(files.traces.get((wait.failure.workflow_id, wait.failure.job)))
+
+    def is_the_pools_doing(failure: runners.RunnerFailure) -> bool:
+        if not failure.waited_seconds:
+            return True
+        if not runner_trouble.is_long(failure):
+            return False
+        job = files.job(files.traces.get((failure.workflow_id, failure.job)))
         waits_for_more = job and (job.environment or job.concurrency)  # An approval or a lock comes before the runner.
-        if not waits_for_more and not runners.may_have_been_served(db, history.repo.id, wait.failure):
-            by_pool[wait.failure.pool].append(wait.failure)
+        return not waits_for_more and not runners.may_have_been_served(db, history.repo.id, failure)
+
+    found = filter(is_the_pools_doing, runners.failures(db, selection, runner_trouble.LONG_WAIT_SECONDS))
     troubled = []
-    for pool, failures in by_pool.items():
+    for pool, failures in grouped(found, lambda failure: failure.pool).items():
         if runner_trouble.is_troubled(failures):
             failures.sort(key=lambda failure: failure.ended_at)
             clean = runners.clean_end_times(db, selection, pool)

@@ -10,7 +10,7 @@ from ci_history.analysis.rule_input import Waiter
 from ci_history.analysis.rules import runner_trouble
 from ci_history.causes.vocabulary import Cause
 from ci_history.queries.executions import TimedJob
-from ci_history.queries.runners import RunnerFailure, Wait
+from ci_history.queries.runners import RunnerFailure
 from ci_history.times import DAY, HOUR, MINUTE
 from tests.histories import CI, cancelled_by, group_inputs, grouped, started
 from tests.site import NOW
@@ -77,7 +77,8 @@ def test_a_pool_is_troubled_by_three_runs_on_two_days(days, is_troubled):
 
 @pytest.mark.parametrize(("own", "siblings", "is_long"), [(15, 0, True), (14, 0, False), (30, 3, True), (29, 3, False)])
 def test_a_wait_is_long_from_15_minutes_and_ten_times_its_siblings(own, siblings, is_long):
-    assert runner_trouble.is_long(Wait(lost_runner(1, T, own * MINUTE), siblings * MINUTE)) is is_long
+    wait = lost_runner(1, T, own * MINUTE)._replace(siblings_seconds=siblings * MINUTE)
+    assert runner_trouble.is_long(wait) is is_long
 
 
 @pytest.mark.parametrize(("dropped", "is_stuck"), [(1, False), (2, True)])
