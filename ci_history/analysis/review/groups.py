@@ -78,19 +78,19 @@ def _change(
     judged, stopped, lost, spared = map(len, (outcome.judged, outcome.stopped, outcome.lost, outcome.spared))
     sentences = [f"{site.job_key}:" if site.job_key else "", _what_changed(old, Group.of(setting))]
     doubts = list(_doubts(replay.before, setting, outcome))
+    advice = warning or ""
     if lost:
         verdict = ReviewVerdict.HARM
         sentences += [f"{lost:,} of {count(judged, 'run')} would have been cancelled while still needed."]
-        sentences += [warning or _safe_value(replay.groups, replay.after, old, Group.of(setting), outcome.lost)]
+        advice = warning or _safe_value(replay.groups, replay.after, old, Group.of(setting), outcome.lost)
     elif warning:
         verdict = ReviewVerdict.HARM
-        sentences += [warning]
     elif judged and not doubts:
         verdict = ReviewVerdict.FINE
         sentences += [f"Fine: it would have cost no needed run, of {judged:,}."]
     else:
         verdict = ReviewVerdict.UNKNOWN
-        sentences += ["Not judged.", "" if doubts else "It has no run in this period."]
+        sentences += ["It cannot be called fine." if doubts else "Not judged: it has no run in this period."]
     if judged:
         outdated, untried = stopped - lost - outcome.maybe_closed, replay.untried_events(site, outcome.judged)
         sentences += [
@@ -99,7 +99,7 @@ def _change(
             minutes_sentence(outcome.added_seconds),
             f"It could not be tried on {listed(untried, 5)}." if untried else "",
         ]
-    sentences += doubts
+    sentences += [*doubts, advice]
     shown = (outcome.lost or outcome.stopped or outcome.spared)[::-1][:MOST_EXAMPLES]
     line, summary = setting.line if setting else job.line if job else 1, " ".join(filter(None, sentences))
     change = ReviewedChange(site.path, line, site.job_key, None, GROUP, verdict, summary, judged, stopped, lost, spared)
