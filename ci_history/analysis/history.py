@@ -51,7 +51,7 @@ class History:
 
     @cached_property
     def unfiltered_by_workflow(self) -> dict[int, list[Attempt]]:
-        return _by_workflow(attempt for attempt in self.events.attempts if attempt.created_at < self.period.until)
+        return _by_workflow([attempt for attempt in self.events.attempts if attempt.created_at < self.period.until])
 
     @cached_property
     def paths(self) -> dict[int, str]:
@@ -66,7 +66,8 @@ class History:
 
     @cached_property
     def _first_attempts(self) -> dict[WorkflowBranch, list[Attempt]]:
-        return grouped((one for one in self.events.attempts if one.number == 1), attrgetter("workflow_branch"))
+        first_attempts = [one for one in self.events.attempts if one.number == 1]
+        return grouped(first_attempts, attrgetter("workflow_id", "head_repo", "branch"))
 
     def workflow(self, workflow_id: int) -> str:
         return self.workflows[workflow_id].label

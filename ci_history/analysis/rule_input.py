@@ -21,8 +21,7 @@ class TroubledRunner(NamedTuple):
     first_failed_at: int  # This is of all stored history.
 
 
-@dataclass(frozen=True)
-class Waiter:
+class Waiter(NamedTuple):
     """An attempt that has waited for over a day. It may have begun before the period."""
 
     attempt: Attempt

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import NamedTuple, Protocol
 
 from ci_history.causes.model import AttemptKey
@@ -121,7 +122,8 @@ def _load(db: sqlite3.Connection, condition: str, name_id: int, until: int, **pa
         FROM jobs INDEXED BY jobs_by_name CROSS JOIN runs ON runs.id = run_id
         WHERE {_RAN} AND runs.created_at < :until AND {condition}
     """
-    return list(map(Execution._make, db.execute(query, {"name_id": name_id, "until": until, **params})))
+    rows = db.execute(query, {"name_id": name_id, "until": until, **params})
+    return list(map(tuple.__new__, repeat(Execution), rows))  # This is Execution._make, with no call into Python.
 
 
 def unfetched_attempts(db: sqlite3.Connection, repo_id: int, until: int) -> dict[int, list[UnfetchedAttempt]]:

@@ -1,12 +1,11 @@
 """The edits that cihist can make to a workflow file, as plain values. This loads no YAML library."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ci_history.workflows.model import Group
 
 
-@dataclass(frozen=True)
-class JobLimitEdit:
+class JobLimitEdit(NamedTuple):
     path: str
     job_key: str
     minutes: int
@@ -19,8 +18,7 @@ class JobLimitEdit:
         return f"set the limit of the job {self.job_key} to {self.minutes} min"
 
 
-@dataclass(frozen=True)
-class StepLimitEdit:
+class StepLimitEdit(NamedTuple):
     path: str
     job_key: str
     step: str  # This is the step's name as the API gives it.
@@ -33,8 +31,7 @@ class StepLimitEdit:
         return f'set the limit of the step "{self.step}" in {self.job_key} to {self.minutes} min'
 
 
-@dataclass(frozen=True)
-class GroupEdit:
+class GroupEdit(NamedTuple):
     path: str
     job_key: str | None  # None stands for the workflow's own group.
     group: Group | None  # None removes it.

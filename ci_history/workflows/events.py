@@ -1,10 +1,10 @@
 """What a run's event looked like to its workflow file. The API hides much of that, so some values are stand-ins."""
 
 import re
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
+from operator import attrgetter
 
 from ci_history.causes.model import Attempt, started_between
 from ci_history.times import MINUTE
@@ -26,6 +26,9 @@ _TAG = re.compile(
 _NO_PARTS: dict[str, Result] = dict.fromkeys(
     ("action", "number", "pull_request", "issue", "merge_group", "release", "workflow_run", "inputs", "schedule")
 )
+# A lane is one workflow's runs of one event on one branch.
+_lane = attrgetter("workflow_id", "head_repo", "branch", "event")
+_commit = attrgetter("workflow_id", "head_repo", "branch", "event", "head_sha")
 
 Subject = tuple[str | None, ...]
 
@@ -73,7 +76,7 @@ class Events:
         return bool(_TAG.fullmatch(name))
 
     def is_first_on_its_commit(self, attempt: Attempt) -> bool:
-        return self._first_runs[attempt.workflow_branch, attempt.event, attempt.head_sha] == attempt.run_id
+        return self._first_on_commits.get(_commit(attempt)) == attempt.run_id
 
     def action(self, attempt: Attempt, file: WorkflowFile) -> str | None:
         """Guesses what happened to a pull request."""
@@ -82,7 +85,7 @@ class Events:
         others = extra_actions(file, attempt.event)
         new_commit = [action for action in NEW_COMMIT_ACTIONS if action in _actions(file, attempt.event)]
         if new_commit and (self.is_first_on_its_commit(attempt) or not others):
-            is_first = self._first_runs[attempt.workflow_branch, attempt.event, None] == attempt.run_id
+            is_first = self._first_on_lanes.get(_lane(attempt)) == attempt.run_id
             return new_commit[0 if is_first else -1]
         return "closed" if "closed" in others and self._merge_beside(attempt) else next(iter(others), None)
 
@@ -169,13 +172,16 @@ class Events:
         return before
 
     @cached_property
-    def _first_runs(self) -> dict[Hashable, int]:
-        """Has the first run of each workflow, branch and event: on each commit, and under None on any."""
-        first: dict[Hashable, int] = defaultdict(int)
-        for attempt in sorted(self.attempts, key=lambda attempt: (attempt.created_at, attempt.run_id), reverse=True):
-            branch = attempt.workflow_branch
-            first[branch, attempt.event, attempt.head_sha] = first[branch, attempt.event, None] = attempt.run_id
-        return first
+    def _first_on_commits(self) -> dict[Hashable, int]:
+        return self._first_runs(_commit)
+
+    @cached_property
+    def _first_on_lanes(self) -> dict[Hashable, int]:
+        return self._first_runs(_lane)
+
+    def _first_runs(self, key: Callable[[Attempt], Hashable]) -> dict[Hashable, int]:
+        newest_first = sorted(self.attempts, key=attrgetter("created_at", "run_id"), reverse=True)
+        return {key(attempt): attempt.run_id for attempt in newest_first}
 
     @cached_property
     def _numbers(self) -> dict[tuple[Subject | None, str | None], int]:

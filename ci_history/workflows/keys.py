@@ -53,6 +53,8 @@ class Membership(NamedTuple):
         if self.key is None or annotated is None:
             return self.key is not None
         literals, named = STAND_IN.split(self.key), annotated.lower().strip()
+        if named == self.key:
+            return True
         pattern = Pattern.of([piece for literal in literals for piece in (UNKNOWN, literal)][1:])
         # A stand-in is for a number or a commit, so the two keys may differ only in hexadecimal digits.
         return pattern.fit(named) is not None and _HEX.sub("", "".join(pattern.literals)) == _HEX.sub("", named)

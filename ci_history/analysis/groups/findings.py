@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from ci_history.analysis.files import Files
 from ci_history.analysis.finding import NO_FILE, Finding, Place, Sighting, Waste, finding_id
@@ -23,8 +24,7 @@ FEWEST_BY_TIMING = 2  # One cancel is enough only where the file explains it, or
 _IF_IT_IS_A_LOCK = "If it deploys or publishes, keep its group instead, and replace cancel-in-progress with queue: max."
 
 
-@dataclass(frozen=True, kw_only=True)
-class GroupWording:
+class GroupWording(NamedTuple):
     title: str
     title_once_fixed: str
     figures: str

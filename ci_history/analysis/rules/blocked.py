@@ -21,7 +21,7 @@ _Streaks = dict[str | None, list[list[Attempt]]]  # For each message, the streak
 
 def find(inputs: RuleInput) -> Iterator[Finding]:
     history = inputs.history
-    if not any(attempt.cause == Cause.BLOCKED for attempt in history.attempts):
+    if Cause.BLOCKED not in {attempt.cause for attempt in history.attempts}:
         return
     going_on = _streaks_by_message(inputs, history.by_workflow.values())
     ended = _streaks_by_message(inputs, map(_up_to_last_block, history.by_workflow.values()))

@@ -38,7 +38,8 @@ def change_of_median(greens: Sequence[Execution]) -> float | None:
 
 
 def growth(series: JobSeries, leg: Leg) -> Growth | None:
-    greens = [run for run in leg.greens if run.created_at >= sizing_since(series.history)]
+    since = sizing_since(series.history)
+    greens = [run for run in leg.greens if run.created_at >= since]
     split = best_split([run.seconds for run in greens], FEWEST_AT_A_SLOWER_PACE)
     if split is None:
         return None

@@ -127,9 +127,12 @@ def _read_overruns(series: JobSeries, leg: Leg, today: Baseline) -> list[Overrun
     by_caller, by_branch = grouped(leg.greens, attrgetter("workflow_id", "job")), grouped(leg.greens, _branch)
 
     @cache
-    def slower_like(key: JobKey, branch: tuple[bool, str | None]) -> list[Baseline]:
-        likes = [by_caller[key][-LATEST_GREENS:], by_branch[branch][-LATEST_GREENS:]]
-        return [Baseline(like, series.steps) for like in likes if Durations.of(like).is_above(today.job, _OTHER_WORK)]
+    def of_caller(key: JobKey) -> Baseline | None:
+        return _if_other_work(series, by_caller[key], today)
+
+    @cache
+    def of_branch(branch: tuple[bool, str | None]) -> Baseline | None:
+        return _if_other_work(series, by_branch[branch], today)
 
     @cache
     def as_it_was(greens_before: int) -> Baseline:
@@ -139,7 +142,7 @@ def _read_overruns(series: JobSeries, leg: Leg, today: Baseline) -> list[Overrun
 
     def baseline_for(run: Execution) -> Baseline:
         """Gives today's baseline, unless this run's caller, branch or time is known for longer runs."""
-        for like in slower_like(run.key, _branch(run)):
+        for like in filter(None, [of_caller(run.key), of_branch(_branch(run))]):
             # A few slower runs are no excuse for one that is far longer still.
             if like.is_enough or run.seconds < STALL_FACTOR * Durations.of(like.greens).longest:
                 return like
@@ -151,3 +154,8 @@ def _read_overruns(series: JobSeries, leg: Leg, today: Baseline) -> list[Overrun
         overruns.read(run, its_steps, baseline, series.step_in_file)
         for (run, baseline), its_steps in zip(confirmed, steps, strict=True)
     ]
+
+
+def _if_other_work(series: JobSeries, greens: Sequence[Execution], today: Baseline) -> Baseline | None:
+    is_slower = Durations.of(greens[-LATEST_GREENS:]).is_above(today.job, _OTHER_WORK)
+    return Baseline(greens, series.steps) if is_slower else None

@@ -1,7 +1,6 @@
 """The rows of `limits`, and of the report's `time_limits`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ci_history.analysis.grouping import grouped
@@ -20,8 +19,7 @@ from ci_history.times import MINUTE
 from ci_history.workflows.model import LimitState, Trace
 
 
-@dataclass(frozen=True)
-class LimitRow:
+class LimitRow(NamedTuple):
     """One job. Its names and times are those of the leg in trouble, or else of the slowest."""
 
     repo: str

@@ -24,11 +24,12 @@ def latest_streak(series: JobSeries, leg: Leg, timeouts: Sequence[Overrun]) -> S
     # GraphQL shows a timeout before its attempt's job list is fetched.
     shown = {one.run.run_id for one in timeouts if one.run.runner is None}
     unfetched = [attempt for attempt in leg.unfetched if attempt.run_id not in shown]
+    default_branch = series.history.repo.default_branch
     on_default = _latest_row(
         series,
-        [run for run in leg.runs if series.is_on_default_branch(run)],
+        [run for run in leg.runs if run.branch == default_branch and series.is_on_default_branch(run)],
         timeouts,
-        [attempt.started_at for attempt in unfetched if attempt.branch == series.history.repo.default_branch],
+        [attempt.started_at for attempt in unfetched if attempt.branch == default_branch],
     )
     anywhere = _latest_row(series, leg.runs, timeouts, [attempt.started_at for attempt in unfetched])
     if anywhere and len({(one.run.is_fork, one.run.branch) for one in anywhere.timeouts}) < 2:

@@ -23,6 +23,7 @@ from ci_history.queries.refusals import refusal_messages
 from ci_history.queries.selection import Selection
 from ci_history.queries.workflows import Workflow
 from ci_history.store.workflow_files import parsed
+from ci_history.times import WEEK
 
 
 def read_rule_input(
@@ -116,10 +117,21 @@ def _troubled_runners(
             clean = runners.clean_end_times(db, selection, pool)
             for failure in failures:
                 clean.pop((failure.run_id, failure.attempt), None)
-            earlier = runners.failures(db, replace(selection, since=0, until=selection.since, filters={}))
-            first_at = min(failure.ended_at for failure in (*earlier, *failures) if failure.pool == pool)
+            first_at = _first_failed_at(db, selection, history.repo.id, failures[0])
             troubled.append(TroubledRunner(pool, failures, list(clean.values()), first_at))
     return troubled
+
+
+def _first_failed_at(db: sqlite3.Connection, selection: Selection, repo_id: int, seen: runners.RunnerFailure) -> int:
+    """Searches the weeks before the period, oldest first, until no later run's job can have failed earlier."""
+    first_at, since = seen.ended_at, 0
+    until = attempts.first_started_at(db, repo_id) or selection.since
+    while since < min(first_at, selection.since):
+        until = min(until + WEEK, selection.since)
+        earlier = runners.failures(db, replace(selection, since=since, until=until, filters={}))
+        first_at = min([first_at, *(failure.ended_at for failure in earlier if failure.pool == seen.pool)])
+        since = until
+    return first_at
 
 
 def _waiters(db: sqlite3.Connection, selection: Selection, history: History) -> list[Waiter]:
@@ -131,5 +143,5 @@ def _waiters(db: sqlite3.Connection, selection: Selection, history: History) -> 
         if attempt.workflow_id not in oldest:
             later = attempts.of_workflow_since(db, selection, history.repo.id, attempt)
             oldest[attempt.workflow_id] = Waiter(attempt, later, dropped_jobs(db, later))
-        waiters.append(replace(oldest[attempt.workflow_id], attempt=attempt))
+        waiters.append(oldest[attempt.workflow_id]._replace(attempt=attempt))
     return waiters

@@ -3,6 +3,7 @@
 import pytest
 
 from ci_history.analysis.timing import overruns, sentences
+from ci_history.analysis.timing.baseline import may_be_slower
 from ci_history.queries.executions import TimedStep
 from tests.histories import Ran, ended, green, judged, workflow
 
@@ -155,3 +156,16 @@ def test_a_job_that_goes_on_after_its_steps_has_a_stalled_runner():
 def test_of_two_overlapping_steps_that_tie_neither_is_named():
     overrun = read_with_steps(TimedStep("Install", "cancelled", 1800), TimedStep("Test", "cancelled", 1790))
     assert (overrun.reading, overrun.step) == ("stuck", None)
+
+
+@pytest.mark.parametrize(("quick", "slow"), [(45, 5), (30, 20), (0, 50)])
+def test_the_quick_test_for_a_slower_baseline_misses_none(quick, slow):
+    normal = judged(green(10)).legs[0].baseline.job
+    then = judged(green(quick) + green(slow, test=18)).legs[0].baseline
+    assert then.job.is_above(normal)
+    assert may_be_slower(then.greens, normal)
+
+
+def test_a_few_slow_greens_cannot_make_a_baseline_slower():
+    normal = judged(green(10)).legs[0].baseline.job
+    assert not may_be_slower(judged(green(47) + green(3, test=18)).legs[0].baseline.greens, normal)
