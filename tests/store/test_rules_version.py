@@ -13,7 +13,7 @@ FINGERPRINTS = {
     1: "c5c3b4feb544",
     2: "fb6257d433f0",
     3: "7e2921a24911",
-    4: "f29b9c904002",
+    4: "83cf900b3d0e",
 }
 
 PACKAGE = versions.VIEWS.parent.parent

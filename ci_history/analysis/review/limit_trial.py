@@ -186,16 +186,16 @@ class LimitTrial:
         """Gives what keeps the change from being called fine."""
         if undecided:
             yield f"For {count(undecided, 'run')}, the files do not decide the value."
-        lowered = [one.new_seconds for one in tries if one.new_seconds < one.old_seconds]
-        if tries and not lowered:
+        lowered_to = min((one.new_seconds for one in tries if one.new_seconds < one.old_seconds), default=0)
+        if tries and not lowered_to:
             return
         by_workflow = self._history.by_workflow
         attempts = (one for workflow_id in {key[0] for key in names} for one in by_workflow.get(workflow_id, ()))
-        long_enough = (one for one in attempts if one.last_seen_at - one.started_at > min(lowered, default=0))
+        long_enough = (one for one in attempts if one.last_seen_at - one.started_at > lowered_to)
         if unfetched := sum(one.is_green_with_unfetched_jobs for one in long_enough):
             runs = count(unfetched, "passing run")
             yield f"It might stop {runs} whose jobs are not fetched yet. Sync, and review again."
-        elif lowered and not greens:
+        elif lowered_to and not greens:
             yield "It has no passing run in this period."
 
     def _change(
