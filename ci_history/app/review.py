@@ -76,9 +76,9 @@ def run_review(settings: Settings, scope: Scope, base: str | None, clock: Clock,
 def _locate(settings: Settings, scope: Scope) -> tuple[str, Clone]:
     if len(scope.repos) > 1:
         raise UsageError("a review is of one repository; give --repo once")
-    if is_demo(settings):
-        return locate(settings, scope.repos).repo, demo_clone(settings.path)
     checkout = locate(settings, scope.repos)
+    if is_demo(settings):
+        return checkout.repo, demo_clone(settings.path)
     if checkout.clone is None:
         raise UsageError(f"review needs a clone of {checkout.repo}, but {checkout.why_no_clone}. Run it in one")
     return checkout.repo, checkout.clone
@@ -101,9 +101,7 @@ def _as_last_synced(db: sqlite3.Connection, repo: Repository, files: Files, clon
     contents = {}
     for path, sha in unfetched.items():
         with suppress(Unreadable):
-            contents[path] = clone.blob(sha)
-        with suppress(Unreadable):
-            contents |= {path: own} if blob_sha(own := clone.read(path)) == sha else {}
+            contents[path] = _version_in(clone, path, sha)
     if unfetched.keys() - contents.keys() or not listed:
         branch = repo.default_branch or "main"
         raise CihistError(
@@ -111,6 +109,15 @@ def _as_last_synced(db: sqlite3.Connection, repo: Repository, files: Files, clon
             f" `cihist review origin/{branch}`"
         )
     return files.parsed.with_contents(contents)
+
+
+def _version_in(clone: Clone, path: str, sha: str) -> bytes:
+    """Git is asked only if the working copy is another version. Raises Unreadable if neither has it."""
+    with suppress(Unreadable):
+        own = clone.read(path)
+        if blob_sha(own) == sha:
+            return own
+    return clone.blob(sha)
 
 
 def _compare(before: ParsedFiles, after: ParsedFiles, repo: str) -> FileComparison:

@@ -34,9 +34,11 @@ def wanted_first(db: sqlite3.Connection, repo_id: int, since: int) -> list[Attem
     ranked, timing_out = [], set()
     trouble = db.execute(_TROUBLE, params) if workflow_ids else ()
     for run_id, number, workflow_id, is_timeout, is_pending, rank in trouble:
-        timing_out |= {workflow_id} if is_timeout else set()
-        tier = 2 if is_timeout and rank > TIMEOUTS_A_JOB else 0
-        ranked += [(tier, rank, run_id, number)] if is_pending else []
+        if is_timeout:
+            timing_out.add(workflow_id)
+        if is_pending:
+            tier = 2 if is_timeout and rank > TIMEOUTS_A_JOB else 0
+            ranked.append((tier, rank, run_id, number))
     for workflow_id in workflow_ids:
         greens = db.execute(_LATEST_GREENS, params | {"workflow_id": workflow_id})
         tier = 0 if workflow_id in timing_out else 1

@@ -43,6 +43,8 @@ class FileComparison:
             lambda path, file: tuple((job.key, _labels(job)) for job in file.jobs.values()),
         )
         self.sites = {Site(old): Site(new) for old, new in self.paths.items()} | self._paired_jobs()
+        self.old_paths = {new: old for old, new in self.paths.items()}
+        self.old_sites = {new: old for old, new in self.sites.items()}
         self.old_route, self._new_route = Tracer(before, repo).route, Tracer(after, repo).route
         self.route_after = cache(self._route_after)
         self._counterparts, self._legs = cache(self._find_counterparts), cache(self._find_legs)

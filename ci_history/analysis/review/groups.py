@@ -1,7 +1,6 @@
 """Finds each concurrency group that an edit changes, and gives the verdict on it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from ci_history.analysis.groups import treatment
 from ci_history.analysis.groups.cures import SAFE_GROUP
@@ -21,8 +20,7 @@ _REPLAY_ERROR = 0.05  # A replay may wrongly cancel this share of the runs, sinc
 
 
 def review_groups(edit: FileComparison, before: Groups) -> Iterator[ReviewedChange]:
-    old_sites = {new: old for old, new in edit.sites.items()}
-    rewritten, affected = _changed_sites(edit, old_sites)
+    rewritten, affected = _changed_sites(edit)
     warnings = _new_hazards(edit, before)
     sites = list(dict.fromkeys([*rewritten, *affected, *warnings]))
     if not sites:
@@ -30,15 +28,15 @@ def review_groups(edit: FileComparison, before: Groups) -> Iterator[ReviewedChan
     replay = Replays(edit, before, sites)
     for site, outcome in replay.outcomes().items():
         if site in rewritten or site in warnings or outcome.stopped or outcome.spared:
-            old = Group.of(_setting(edit.old_files, old_sites.get(site, site)))
+            old = Group.of(_setting(edit.old_files, edit.old_sites.get(site, site)))
             yield _change(replay, site, old, outcome, warnings.get(site))
 
 
-def _changed_sites(edit: FileComparison, old_sites: Mapping[Site, Site]) -> tuple[list[Site], list[Site]]:
+def _changed_sites(edit: FileComparison) -> tuple[list[Site], list[Site]]:
     """Gives the groups that are written anew, and those that may still act otherwise, or are gone with their job."""
     rewritten, affected = [], []
     for site in _sites(edit.new_files):
-        old_site = old_sites.get(site)
+        old_site = edit.old_sites.get(site)
         new = Group.of(_setting(edit.new_files, site))
         old = Group.of(_setting(edit.old_files, old_site)) if old_site else None
         if new != old:
@@ -102,8 +100,10 @@ def _change(
     sentences += [*doubts, advice]
     shown = (outcome.lost or outcome.stopped or outcome.spared)[::-1][:MOST_EXAMPLES]
     line, summary = setting.line if setting else job.line if job else 1, " ".join(filter(None, sentences))
-    change = ReviewedChange(site.path, line, site.job_key, None, GROUP, verdict, summary, judged, stopped, lost, spared)
-    return replace(change, examples=[replay.history.url(one) for one in shown])
+    examples = [replay.history.url(one) for one in shown]
+    return ReviewedChange(
+        site.path, line, site.job_key, None, GROUP, verdict, summary, judged, stopped, lost, spared, examples
+    )
 
 
 def _doubts(before: Trial, setting: Setting | None, outcome: GroupOutcome) -> Iterator[str]:

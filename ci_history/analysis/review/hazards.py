@@ -1,6 +1,7 @@
 """The few faults of a group that need no history. Each is found by evaluating the keys for made-up runs."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from ci_history.analysis.groups.cures import ISSUE_NUMBER, PULL_NUMBER
@@ -35,11 +36,16 @@ def hazards(
     files: ParsedFiles, routes: Mapping[Site | None, Sequence[Route]], repo: str, default_branch: str | None
 ) -> Iterator[Hazard]:
     branch = default_branch or "main"
+
+    @cache
+    def made_up_runs(path: str, event: str) -> tuple[list[Attempt], Keys]:
+        attempts = [_made_up(number, event, repo, branch) for number in range(3)]
+        return attempts, Keys(Events(attempts, repo, branch), {0: path}, files)
+
     for route in (route for of_job in routes.values() for route in of_job):
         path = route[0][0]
         for event in [event for event in files[path].triggers if event != "workflow_call"]:
-            attempts = [_made_up(number, event, repo, branch) for number in range(3)]
-            keys = Keys(Events(attempts, repo, branch), {0: path}, files)
+            attempts, keys = made_up_runs(path, event)
             first, other, again = (_held(keys, attempt, route) for attempt in attempts)
             for depth, own in enumerate(first):
                 if any(own.is_shared_with(outer) for outer in first[:depth]):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from ci_history.analysis.finding import Sighting
 from ci_history.analysis.history import History
 from ci_history.analysis.review.change import (
     LIMIT,
@@ -17,7 +18,6 @@ from ci_history.analysis.timing import sizing
 from ci_history.analysis.timing.judge import Judgement
 from ci_history.analysis.timing.overruns import Reading
 from ci_history.causes.vocabulary import Cause
-from ci_history.links import run_url
 from ci_history.queries.executions import Execution, JobKey, Steps
 from ci_history.times import MINUTE
 from ci_history.words import count, duration
@@ -132,9 +132,8 @@ class LimitTrial:
             too_low,
             *doubts,
         ]
-        url = self._history.repo.url
         shown = [one.run for one in (lost or stopped or spared)[:MOST_EXAMPLES]]
-        examples = [run_url(url, run.run_id, attempt=run.attempt, job_id=run.job_id) for run in shown]
+        examples = [self._history.url(Sighting.of_job(run)) for run in shown]
         counts = len(judged), len(stopped), len(lost), len(spared)
         return self._change(verdict, " ".join(filter(None, sentences)), counts, examples)
 

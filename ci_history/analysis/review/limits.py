@@ -27,12 +27,12 @@ def review_limits(edit: FileComparison, history: History, stored: StoredJobs) ->
         path = history.paths[key[0]]
         if path in edit.old_files and (route := edit.old_route(path, key[1])):
             names[end_of(route)][key] = route
-    old_sites = {new: old for old, new in edit.sites.items()}
     for path, file in edit.new_files.items():
-        yield from _misplaced(path, file, edit.old_files.get(old_sites.get(Site(path), Site("")).path))
+        old_path = edit.old_paths.get(path)
+        yield from _misplaced(path, file, edit.old_files[old_path] if old_path else None)
         for job in file.jobs.values():
             site = Site(path, job.key)
-            old_site = old_sites.get(site)
+            old_site = edit.old_sites.get(site)
             old_job = edit.job_before(old_site) if old_site else None
             if job.uses and not (old_job and old_job.limit and not old_job.uses):
                 yield from _passed_elsewhere(site, job, old_job) if site in edit.new_routes else ()

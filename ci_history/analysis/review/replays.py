@@ -33,16 +33,15 @@ class Replays:
 
     def __init__(self, edit: FileComparison, old: Groups, sites: Sequence[Site]) -> None:
         self.edit, self.history, self._sites = edit, old.history, sites
-        old_paths = {new: old for old, new in edit.paths.items()}
         # A renamed file answers to its old name too, since that is the one which its runs have.
-        moved = {old: edit.after.read(new) for old, new in edit.paths.items() if old != new}
+        moved = {was: edit.after.read(now) for was, now in edit.paths.items() if was != now}
         self.groups = old.under(edit.after.with_contents(moved))
         keys = self.groups.keys
         keys.paths = {workflow_id: edit.paths.get(path, path) for workflow_id, path in keys.paths.items()}
-        keys.route = lambda path, name: edit.route_after(old_paths.get(path, path), name)
+        keys.route = lambda path, name: edit.route_after(edit.old_paths.get(path, path), name)
         if _headings(edit.old_files) == _headings(edit.new_files):
             keys.share_events(old.keys)
-        paths = {path for site in sites for path in (site.path, old_paths.get(site.path, site.path))}
+        paths = {path for site in sites for path in (site.path, edit.old_paths.get(site.path, site.path))}
         workflow_ids = old.neighbours(paths, old.keys, keys)
         self.before, self.after = old.trial(old.keys, workflow_ids), self.groups.trial(keys, workflow_ids)
 

@@ -71,8 +71,12 @@ class Judgement:
         explained = {run.job_id for trouble in self.troubles for run in trouble.all_runs}
         return [one for one in self.timeouts if one.run.job_id not in explained]
 
+    @cached_property
+    def _legs_by_key(self) -> dict[JobKey, JudgedLeg]:
+        return _by_key(self.legs)
+
     def leg_of(self, key: JobKey) -> JudgedLeg:
-        return _by_key(self.legs)[key]
+        return self._legs_by_key[key]
 
 
 def judge(series: JobSeries) -> Judgement:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from ci_history.analysis.advice import Advice, Harm
 from ci_history.analysis.finding import Finding
+from ci_history.analysis.grouping import grouped
 from ci_history.analysis.prices import Prices
 from ci_history.causes.model import Attempt
 from ci_history.causes.vocabulary import TIMEOUTS, Cause
@@ -37,10 +38,11 @@ class Ranked:
 
 def rank_repos(db: sqlite3.Connection, figures: Figures, advice: Advice) -> list[Ranked]:
     active = Counter(finding.about.repo for finding in advice.active)
+    findings = grouped(advice.findings, lambda finding: finding.about.repo)
     ranked = []
     for repo, totals in figures.by_repo.items():
         lost = advice.cancelled(Harm.LOST, repo)
-        wasted = _wasted(db, totals, lost, (one for one in advice.findings if one.about.repo == repo))
+        wasted = _wasted(db, totals, lost, findings[repo])
         avoidable = totals.count(*AVOIDABLE_CAUSES) + len(lost)
         ranked.append(Ranked(repo, None, totals.attempts, totals, avoidable, wasted, active[repo]))
     return sorted(ranked, key=_worst_first)
@@ -49,6 +51,7 @@ def rank_repos(db: sqlite3.Connection, figures: Figures, advice: Advice) -> list
 def rank_workflows(db: sqlite3.Connection, figures: Figures, advice: Advice) -> list[Ranked]:
     workflows = workflows_by_repo(db)
     active = Counter((one.about.repo, workflow.id) for one in advice.active for workflow in one.about.workflows)
+    findings = grouped(advice.findings, lambda finding: (finding.about.repo, finding.about.workflows))
     lost_results = defaultdict(list)
     for name in advice.harms:
         for attempt in advice.cancelled(Harm.LOST, name):
@@ -59,8 +62,7 @@ def rank_workflows(db: sqlite3.Connection, figures: Figures, advice: Advice) -> 
         if repo is None or workflow_id is None or not group.total:
             continue
         workflow, lost = workflows[repo][workflow_id], lost_results[repo, workflow_id]
-        findings = (one for one in advice.findings if one.about.repo == repo and one.about.workflows == (workflow,))
-        wasted = _wasted(db, group, lost, findings)
+        wasted = _wasted(db, group, lost, findings[repo, (workflow,)])
         avoidable = group.count(*AVOIDABLE_CAUSES) + len(lost)
         ranked.append(Ranked(repo, workflow, group.total, group, avoidable, wasted, active[repo, workflow_id]))
     return sorted(ranked, key=_worst_first)

@@ -49,8 +49,8 @@ class ReadSuites(Batch):
         for position, suite in suites.items():
             asked = self._suites[position]
             is_sound = suite and position <= last_with_jobs and _fits(suite, asked)
-            is_new = suite and not previews.any_is_stored(db, suite)
-            previews.save_suite(db, asked.run_id, suite if is_sound and is_new else None)
+            is_usable = suite and is_sound and not previews.any_is_stored(db, suite)
+            previews.save_suite(db, asked.run_id, suite if is_usable else None)
         return super().save(db, result, now)
 
 
